@@ -49,7 +49,7 @@ jobs:
           version=$("package/$program" --version)
           version=v${version##* }
           if [[ $GITHUB_REF_TYPE == tag && $GITHUB_REF_NAME != "$version" ]]; then
-            echo "::error::the tag is $GITHUB_REF_NAME, and harness/Cargo.toml says $version"
+            echo "::error::the tag is $GITHUB_REF_NAME, and Cargo.toml says $version"
             exit 1
           fi
           "package/$program" -C trial init

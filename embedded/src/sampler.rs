@@ -1,6 +1,6 @@
 //! Draws from log-probabilities.
 
-use crate::role::{CarrierSpec, hash};
+use crate::call::Sampling;
 
 /// One sample's own randomness, so that it does not depend on the rest of a batch.
 pub struct Sampler {
@@ -10,12 +10,11 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(spec: &CarrierSpec, draw: u64) -> Sampler {
-        let seeded = |seed| fastrand::Rng::with_seed(hash::number(format!("{seed} {draw}")));
+    pub fn new(sampling: &Sampling) -> Sampler {
         Sampler {
-            temperature: spec.temperature.unwrap_or(1.0),
-            top_p: spec.top_p.unwrap_or(1.0),
-            random: spec.seed.map_or_else(fastrand::Rng::new, seeded),
+            temperature: sampling.temperature,
+            top_p: sampling.top_p,
+            random: sampling.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed),
         }
     }
 

@@ -1,11 +1,11 @@
 //! A loaded model, and the prompts that it has read.
 
-use super::chat::Chat;
-use super::config::Config;
-use super::files::{Files, Source};
-use super::llama::{Cache, Caches, Llama, Span};
-use super::{CallError, Fault, fatal};
-use crate::role::{Finish, Reply, Request, Usage};
+use crate::call::{Finish, Reply, Request};
+use crate::chat::Chat;
+use crate::config::Config;
+use crate::error::{Error, Fault, fatal};
+use crate::files::{Files, Source};
+use crate::llama::{Cache, Caches, Llama, Span};
 use std::collections::VecDeque;
 
 /// The most prompt tokens of one sequence in one pass. Attention's memory grows with it.
@@ -26,7 +26,7 @@ struct Prefix {
 }
 
 impl Model {
-    pub fn load(source: &Source) -> Result<Model, CallError> {
+    pub fn load(source: &Source) -> Result<Model, Error> {
         let files = Files::open(source)?;
         // A model that we cannot run is refused before its weights are fetched.
         let config = Config::read(&files.require("config.json")?)?;
@@ -43,7 +43,7 @@ impl Model {
     }
 
     /// Refuses a prompt that leaves no room for `reply` more tokens.
-    pub fn admit(&self, prompt: &[u32], reply: usize) -> Result<(), CallError> {
+    pub fn admit(&self, prompt: &[u32], reply: usize) -> Result<(), Error> {
         if prompt.is_empty() {
             return Err(fatal("the model's chat template made an empty prompt"));
         }
@@ -55,12 +55,12 @@ impl Model {
             prompt.len(),
             self.context()
         );
-        Err(CallError::new(Fault::Rejected, message)
+        Err(Error::new(Fault::Rejected, message)
             .remedy("shorten the prompt or the task, or use a model with a longer context"))
     }
 
     /// Reads all of an admitted prompt but its end, which is left to be batched with others.
-    pub fn begin(&mut self, request: &Request, prompt: &[u32]) -> Result<Span, CallError> {
+    pub fn begin(&mut self, request: &Request, prompt: &[u32]) -> Result<Span, Error> {
         let (shared, own) = prompt.split_at(self.chat.shared(request, prompt)?);
         let cache = match self.prefixes.iter().find(|prefix| prefix.tokens == shared) {
             Some(prefix) => prefix.cache.clone(),
@@ -75,7 +75,7 @@ impl Model {
         Ok(Span::line(self.read(cache, start)?, end))
     }
 
-    fn read(&self, mut cache: Cache, tokens: &[u32]) -> Result<Cache, CallError> {
+    fn read(&self, mut cache: Cache, tokens: &[u32]) -> Result<Cache, Error> {
         for stride in tokens.chunks(STRIDE) {
             cache =
                 self.llama.forward(&[Span::line(cache, stride)], Caches::Extend)?.remove(0).cache;
@@ -84,7 +84,6 @@ impl Model {
     }
 
     pub fn reply(&self, text: String, finish: Finish, input: usize, output: usize) -> Reply {
-        let usage = Usage { input: input as u64, output: output as u64, ..Usage::default() };
-        Reply { text, finish, model: Some(self.id.clone()), usage: Some(usage), ..Reply::default() }
+        Reply { text, finish, model: self.id.clone(), input_tokens: input, output_tokens: output }
     }
 }

@@ -1,7 +1,8 @@
 //! One file from the hub, resumed if it was interrupted, and checked against its hash.
 
-use super::{CallError, Hub, fatal, is_hex, make_parent, unwritable};
-use crate::carrier::http;
+use super::{Hub, is_hex, make_parent, unwritable};
+use crate::error::{Error, fatal};
+use crate::hash;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::header::{ACCEPT_ENCODING, LOCATION, RANGE};
 use reqwest::{Client, Method, Response, StatusCode, Url, redirect};
@@ -33,8 +34,11 @@ pub struct Remote<'a> {
 }
 
 impl<'a> Remote<'a> {
-    pub fn new(hub: &'a Hub, url: Url, title: String) -> Result<Self, CallError> {
-        http::install_crypto();
+    pub fn new(hub: &'a Hub, url: Url, title: String) -> Result<Self, Error> {
+        // rustls deprecates ring for its lack of post-quantum key exchange, but the other provider
+        // is a large C library to build. An error means that a provider is installed already.
+        #[allow(deprecated)]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let unready = |cause: &dyn Display| fatal(format!("cannot download {title}: {cause}"));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let client = Client::builder()
@@ -49,7 +53,7 @@ impl<'a> Remote<'a> {
     }
 
     /// `None` if the hub has no such file.
-    pub fn describe(&self) -> Result<Option<Listing>, CallError> {
+    pub fn describe(&self) -> Result<Option<Listing>, Error> {
         let response = self.runtime.block_on(self.send(Method::HEAD, 0))?;
         if response.status() == StatusCode::NOT_FOUND {
             return Ok(None);
@@ -67,7 +71,7 @@ impl<'a> Remote<'a> {
     }
 
     /// Creates `blob`, whole and verified, or not at all. The caller holds its lock.
-    pub fn download(&self, listing: &Listing, blob: &Path) -> Result<(), CallError> {
+    pub fn download(&self, listing: &Listing, blob: &Path) -> Result<(), Error> {
         let partial = blob.with_extension("incomplete");
         let on_disk = |cause| unwritable(&partial, cause);
         make_parent(&partial).map_err(on_disk)?;
@@ -79,7 +83,7 @@ impl<'a> Remote<'a> {
         fs::rename(&partial, blob).map_err(on_disk)
     }
 
-    async fn receive(&self, listing: &Listing, partial: &Path) -> Result<(), CallError> {
+    async fn receive(&self, listing: &Listing, partial: &Path) -> Result<(), Error> {
         let on_disk = |cause| unwritable(partial, cause);
         let held = fs::metadata(partial).map_or(0, |metadata| metadata.len());
         let held = if listing.size.is_some_and(|size| held < size) { held } else { 0 };
@@ -105,7 +109,7 @@ impl<'a> Remote<'a> {
 
     /// Follows redirects itself: the token must not leave the hub, and a large file's hash
     /// is on the redirect to its storage.
-    async fn send(&self, method: Method, from: u64) -> Result<Response, CallError> {
+    async fn send(&self, method: Method, from: u64) -> Result<Response, Error> {
         let mut url = self.url.clone();
         for _ in 0..MOST_REDIRECTS {
             let mut request = self
@@ -131,7 +135,7 @@ impl<'a> Remote<'a> {
         Err(self.failed("too many redirects"))
     }
 
-    fn accept(&self, response: &Response) -> Result<(), CallError> {
+    fn accept(&self, response: &Response) -> Result<(), Error> {
         let status = response.status();
         let refused = || self.failed(format!("the hub answered {status}"));
         match status.as_u16() {
@@ -160,7 +164,7 @@ impl<'a> Remote<'a> {
             .with_finish(ProgressFinish::AndClear)
     }
 
-    fn lost(&self, error: reqwest::Error) -> CallError {
+    fn lost(&self, error: reqwest::Error) -> Error {
         // A storage URL is signed, so it stays out of the message.
         let error = error.without_url();
         let causes =
@@ -168,7 +172,7 @@ impl<'a> Remote<'a> {
         self.failed(causes.last().unwrap_or(&error))
     }
 
-    fn failed(&self, why: impl Display) -> CallError {
+    fn failed(&self, why: impl Display) -> Error {
         let host = self.hub.endpoint.host_str().unwrap_or_default();
         fatal(format!("cannot download {} from {host}: {why}", self.title))
             .remedy("run the command again; or set HF_ENDPOINT to a mirror, or `model` to a folder")
@@ -188,6 +192,6 @@ fn is_whole(file: &Path, listing: &Listing) -> io::Result<bool> {
         hasher.update(block);
         reader.consume(length);
     }
-    let hash: String = hasher.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
-    Ok(hash == listing.hash && listing.size.is_none_or(|listed| listed == size))
+    Ok(hash::hex(hasher.finish()) == listing.hash
+        && listing.size.is_none_or(|listed| listed == size))
 }

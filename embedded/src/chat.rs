@@ -1,8 +1,8 @@
 //! Requests to tokens, through the model's own chat template, and tokens to text.
 
-use super::files::Files;
-use super::{CallError, fatal, fatal_in, read_json};
-use crate::role::{Message, Request};
+use crate::call::{Message, Request};
+use crate::error::{Error, fatal, fatal_in};
+use crate::files::{Files, read_json};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind};
@@ -25,7 +25,7 @@ pub struct Chat {
 }
 
 impl Chat {
-    pub fn load(files: &Files, end_tokens: Vec<u32>) -> Result<Chat, CallError> {
+    pub fn load(files: &Files, end_tokens: Vec<u32>) -> Result<Chat, Error> {
         let file = files.require("tokenizer_config.json")?;
         let settings: Value = read_json(&file)?;
         let text_of = |key: &str| settings[key].as_str().or(settings[key]["content"].as_str());
@@ -65,12 +65,12 @@ impl Chat {
     }
 
     /// All that the model reads before it answers.
-    pub fn prompt(&self, request: &Request) -> Result<Vec<u32>, CallError> {
+    pub fn prompt(&self, request: &Request) -> Result<Vec<u32>, Error> {
         self.encode(&request.system, &request.messages, true)
     }
 
     /// How many tokens of `prompt` the role's other tasks begin with too. Never all of them.
-    pub fn shared(&self, request: &Request, prompt: &[u32]) -> Result<usize, CallError> {
+    pub fn shared(&self, request: &Request, prompt: &[u32]) -> Result<usize, Error> {
         let shared = request.messages.iter().take(request.shared_messages).cloned();
         let messages: Vec<Message> = shared.chain([Message::user("")]).collect();
         let other = self.encode(&request.system, &messages, true)?;
@@ -84,7 +84,7 @@ impl Chat {
         request: &Request,
         prompt: &[u32],
         label: &str,
-    ) -> Result<Vec<u32>, CallError> {
+    ) -> Result<Vec<u32>, Error> {
         let mut messages = request.messages.clone();
         messages.push(Message::assistant(label));
         let whole = self.encode(&request.system, &messages, false)?;
@@ -102,11 +102,11 @@ impl Chat {
         self.ends.contains(&token)
     }
 
-    pub fn text(&self, tokens: &[u32]) -> Result<String, CallError> {
+    pub fn text(&self, tokens: &[u32]) -> Result<String, Error> {
         self.tokenizer.decode(tokens, true).map_err(untokenizable)
     }
 
-    fn encode(&self, system: &str, turns: &[Message], open: bool) -> Result<Vec<u32>, CallError> {
+    fn encode(&self, system: &str, turns: &[Message], open: bool) -> Result<Vec<u32>, Error> {
         let broken = |text: &str| {
             let interleave = |found: &Captures| -> String {
                 found[0].chars().flat_map(|letter| [letter, BREAK]).collect()
@@ -149,14 +149,14 @@ fn compile(source: String) -> Result<Environment<'static>, minijinja::Error> {
     Ok(jinja)
 }
 
-fn tokens_of(tokenizer: &Tokenizer, text: &str) -> Result<Vec<u32>, CallError> {
+fn tokens_of(tokenizer: &Tokenizer, text: &str) -> Result<Vec<u32>, Error> {
     Ok(tokenizer.encode_fast(text, false).map_err(untokenizable)?.get_ids().to_vec())
 }
 
-fn unrenderable(cause: minijinja::Error) -> CallError {
+fn unrenderable(cause: minijinja::Error) -> Error {
     fatal(format!("the model's chat template failed: {cause}"))
 }
 
-fn untokenizable(cause: tokenizers::Error) -> CallError {
+fn untokenizable(cause: tokenizers::Error) -> Error {
     fatal(format!("the model's tokenizer failed: {cause}"))
 }

@@ -5,7 +5,7 @@ mod download;
 #[cfg(test)]
 mod tests;
 
-use super::{CallError, fatal, fatal_in};
+use crate::error::{Error, fatal, fatal_in};
 use download::Remote;
 use reqwest::Url;
 use std::fs::{self, File};
@@ -23,7 +23,7 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn from_env(variable: impl Fn(&str) -> Option<String>) -> Result<Hub, CallError> {
+    pub fn from_env(variable: impl Fn(&str) -> Option<String>) -> Result<Hub, Error> {
         let variable = |name: &str| variable(name).filter(|value| !value.trim().is_empty());
         let folder = |name: &str| {
             let path = PathBuf::from(variable(name)?);
@@ -55,7 +55,7 @@ impl Hub {
     }
 
     /// A branch or tag is looked up on the hub, unless offline. A commit needs no call.
-    pub fn snapshot(self, name: &str, revision: &str) -> Result<Snapshot, CallError> {
+    pub fn snapshot(self, name: &str, revision: &str) -> Result<Snapshot, Error> {
         let repository = format!("models--{}", name.replace('/', "--"));
         let mut snapshot = Snapshot {
             folder: self.cache.join(&repository),
@@ -108,7 +108,7 @@ impl Snapshot {
     }
 
     /// The file, downloaded if need be. `None` if the commit has no such file.
-    pub fn fetch(&self, file: &str) -> Result<Option<PathBuf>, CallError> {
+    pub fn fetch(&self, file: &str) -> Result<Option<PathBuf>, Error> {
         if let Some(path) = self.cached(file) {
             return Ok(Some(path));
         }
@@ -128,7 +128,7 @@ impl Snapshot {
         Ok(Some(path))
     }
 
-    fn remote(&self, file: &str) -> Result<Remote<'_>, CallError> {
+    fn remote(&self, file: &str) -> Result<Remote<'_>, Error> {
         let mut url = self.hub.endpoint.clone();
         if let Ok(mut path) = url.path_segments_mut() {
             path.pop_if_empty().extend(self.name.split('/'));
@@ -137,7 +137,7 @@ impl Snapshot {
         Remote::new(&self.hub, url, format!("{file} of {}", self.name))
     }
 
-    fn not_cached(&self, file: &str) -> CallError {
+    fn not_cached(&self, file: &str) -> Error {
         fatal(format!("{file} of {} is not in {}", self.id(), self.hub.cache.display()))
             .remedy("unset HF_HUB_OFFLINE to download it")
     }
@@ -155,7 +155,7 @@ fn is_hex(text: &str, digits: usize) -> bool {
     text.len() == digits && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
-fn unwritable(path: &Path, cause: io::Error) -> CallError {
+fn unwritable(path: &Path, cause: io::Error) -> Error {
     fatal_in(path, cause).remedy("set HF_HOME to a folder that can be written and has room")
 }
 

@@ -1,10 +1,10 @@
 //! `choose = true`: each label is scored whole, once for a request, and samples are drawn from that.
 
-use super::CallError;
-use super::llama::{Caches, Output, Span};
-use super::model::Model;
-use super::worker::{Job, Question};
-use crate::role::{Finish, Request};
+use crate::call::{Finish, Request};
+use crate::error::Error;
+use crate::job::{Job, Question};
+use crate::llama::{Caches, Output, Span};
+use crate::model::Model;
 use rayon::prelude::*;
 use std::collections::HashMap;
 
@@ -82,7 +82,7 @@ struct Plan {
 }
 
 /// The end of the prompt, with a branch for each label.
-fn plan(model: &mut Model, request: &Request) -> Result<Plan, CallError> {
+fn plan(model: &mut Model, request: &Request) -> Result<Plan, Error> {
     let prompt = model.chat.prompt(request)?;
     model.admit(&prompt, 1)?;
     let answers = request.choices.iter().map(|label| model.chat.answer(request, &prompt, label));

@@ -3,10 +3,10 @@
 //! The new tokens of all sequences are packed into one matrix, a column for each, so the
 //! weights are read once for all of them. Only attention is done a sequence at a time.
 
-use super::config::Config;
-use super::matrix::Matrix;
-use super::weights::{Stored, Weights};
-use super::{CallError, fatal};
+use crate::config::Config;
+use crate::error::{Error, fatal};
+use crate::matrix::Matrix;
+use crate::weights::{Stored, Weights};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -139,7 +139,7 @@ impl Llama {
     }
 
     /// Reads every span. `spans` is not empty.
-    pub fn forward(&self, spans: &[Span], caches: Caches) -> Result<Vec<Output>, CallError> {
+    pub fn forward(&self, spans: &[Span], caches: Caches) -> Result<Vec<Output>, Error> {
         let (mut tokens, mut places, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
         let mut outputs = Vec::new();
         for span in spans {
@@ -197,7 +197,7 @@ impl Llama {
         Ok(outputs)
     }
 
-    fn embed(&self, tokens: &[u32]) -> Result<Matrix, CallError> {
+    fn embed(&self, tokens: &[u32]) -> Result<Matrix, Error> {
         let width = if tokens.len() < LANES { 1 } else { LANES };
         let mut state =
             Matrix::zeros(self.config.hidden_size, tokens.len().next_multiple_of(width));
@@ -278,7 +278,7 @@ impl Llama {
     }
 }
 
-fn failed(why: &str) -> CallError {
+fn failed(why: &str) -> Error {
     fatal(format!("the embedded model failed: {why}"))
 }
 

@@ -1,10 +1,10 @@
 //! Free generation: many replies grow together, a token a pass.
 
-use super::CallError;
-use super::llama::{Cache, Caches, Output, Span};
-use super::model::Model;
-use super::worker::{Job, Question};
-use crate::role::{Finish, Request};
+use crate::call::{Finish, Request};
+use crate::error::Error;
+use crate::job::{Job, Question};
+use crate::llama::{Cache, Caches, Output, Span};
+use crate::model::Model;
 
 /// Each reply under way holds keys and values for all of its tokens, so both are bounded.
 const MOST_REPLIES: usize = 32;
@@ -45,7 +45,7 @@ pub fn answer(model: &mut Model, questions: Vec<Question>) {
     }
 }
 
-fn read_prompt(model: &mut Model, request: &Request) -> Result<Output, CallError> {
+fn read_prompt(model: &mut Model, request: &Request) -> Result<Output, Error> {
     let prompt = model.chat.prompt(request)?;
     model.admit(&prompt, 1)?;
     let span = model.begin(request, &prompt)?;

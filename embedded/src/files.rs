@@ -1,9 +1,8 @@
 //! Where a model's files are: in a folder, or on the hub.
 
-use super::hub::{Hub, Snapshot, is_plain_path};
-use super::{CallError, fatal, fatal_in, read_json};
-use crate::error::Error;
-use crate::role::{NamedCarrier, hash};
+use crate::error::{Error, fatal, fatal_in};
+use crate::hash;
+use crate::hub::{Hub, Snapshot, is_plain_path};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
@@ -19,9 +18,7 @@ pub enum Source {
 }
 
 impl Source {
-    pub fn of(carrier: &NamedCarrier, root: &Path) -> Result<Source, Error> {
-        let name = &carrier.spec.model;
-        let refuse = |why: String| Error::input(format!("carrier `{}`: {why}", carrier.name));
+    pub fn of(name: &str, revision: Option<&str>, root: &Path) -> Result<Source, Error> {
         if let Ok(folder) = root.join(name).canonicalize()
             && folder.is_dir()
             && !name.is_empty()
@@ -29,14 +26,14 @@ impl Source {
             return Ok(Source::Folder(folder));
         }
         if !is_plain_path(name) || name.matches('/').count() > 1 {
-            return Err(refuse(format!("model `{name}` is neither a folder nor a hub name"))
+            return Err(fatal(format!("model `{name}` is neither a folder nor a hub name"))
                 .remedy("give a folder relative to roledrift.toml, or a name like `owner/model`"));
         }
-        match &carrier.spec.revision {
+        match revision {
             Some(revision) if is_plain_path(revision) => {
-                Ok(Source::Hub { name: name.clone(), revision: revision.clone() })
+                Ok(Source::Hub { name: name.into(), revision: revision.into() })
             }
-            _ => Err(refuse(format!("model `{name}` is no folder, and has no valid `revision`"))
+            _ => Err(fatal(format!("model `{name}` is no folder, and has no valid `revision`"))
                 .remedy("correct the path, or set `revision` to a commit of the model on the hub")),
         }
     }
@@ -53,7 +50,7 @@ struct ShardIndex {
 }
 
 impl Files {
-    pub fn open(source: &Source) -> Result<Files, CallError> {
+    pub fn open(source: &Source) -> Result<Files, Error> {
         Ok(match source {
             Source::Folder(folder) => Files::Folder(folder.clone()),
             Source::Hub { name, revision } => {
@@ -64,14 +61,14 @@ impl Files {
     }
 
     /// `None` if the model has no such file.
-    pub fn find(&self, file: &str) -> Result<Option<PathBuf>, CallError> {
+    pub fn find(&self, file: &str) -> Result<Option<PathBuf>, Error> {
         match self {
             Files::Folder(_) => Ok(self.on_disk(file)),
             Files::Hub(snapshot) => snapshot.fetch(file),
         }
     }
 
-    pub fn require(&self, file: &str) -> Result<PathBuf, CallError> {
+    pub fn require(&self, file: &str) -> Result<PathBuf, Error> {
         self.find(file)?.ok_or_else(|| {
             let model = match self {
                 Files::Folder(folder) => folder.display().to_string(),
@@ -91,7 +88,7 @@ impl Files {
         }
     }
 
-    pub fn weights(&self) -> Result<Vec<PathBuf>, CallError> {
+    pub fn weights(&self) -> Result<Vec<PathBuf>, Error> {
         let index = if self.on_disk(WEIGHTS).is_some() { None } else { self.find(SHARD_INDEX)? };
         let Some(index) = index else { return Ok(vec![self.require(WEIGHTS)?]) };
         let shards: BTreeSet<String> =
@@ -104,7 +101,7 @@ impl Files {
     }
 
     /// `name@commit`, or a folder's name with a checksum of its weights.
-    pub fn id(&self, weights: &[PathBuf]) -> Result<String, CallError> {
+    pub fn id(&self, weights: &[PathBuf]) -> Result<String, Error> {
         match self {
             Files::Hub(snapshot) => Ok(snapshot.id()),
             Files::Folder(folder) => {
@@ -113,10 +110,16 @@ impl Files {
                     .map(|file| checksums(file).map_err(|cause| fatal_in(file, cause)));
                 let sums = sums.collect::<Result<Vec<_>, _>>()?;
                 let name = folder.file_name().unwrap_or_default().to_string_lossy();
-                Ok(format!("{name}@{}", hash::short(&sums)))
+                // Goldens record this id, so the scheme is fixed.
+                Ok(format!("{name}@{}", &hash::of(&sums)[..16]))
             }
         }
     }
+}
+
+pub fn read_json<T: serde::de::DeserializeOwned>(file: &Path) -> Result<T, Error> {
+    let bytes = std::fs::read(file).map_err(|cause| fatal_in(file, cause))?;
+    serde_json::from_slice(&bytes).map_err(|cause| fatal_in(file, cause))
 }
 
 /// The CRC-32 of each mebibyte: it covers every byte at a fraction of SHA-256's cost.
@@ -124,9 +127,7 @@ fn checksums(file: &Path) -> std::io::Result<Vec<u32>> {
     let file = std::fs::File::open(file)?;
     let (mut sums, mut block) = (Vec::new(), Vec::new());
     while (&file).take(1 << 20).read_to_end(&mut block)? > 0 {
-        let mut crc = flate2::Crc::new();
-        crc.update(&block);
-        sums.push(crc.sum());
+        sums.push(crc32fast::hash(&block));
         block.clear();
     }
     Ok(sums)

@@ -1,6 +1,7 @@
 //! A model's `config.json`, and whether it is one that we can run.
 
-use super::{CallError, fatal_in, read_json};
+use crate::error::{Error, fatal_in};
+use crate::files::read_json;
 use serde::Deserialize;
 use serde_json::Value;
 use std::f64::consts::TAU;
@@ -46,7 +47,7 @@ enum Scaling {
 }
 
 impl Config {
-    pub fn read(file: &Path) -> Result<Config, CallError> {
+    pub fn read(file: &Path) -> Result<Config, Error> {
         let refuse = |why: String| {
             fatal_in(file, why).remedy(
                 "an `embedded` carrier runs plain Llama-architecture models; serve any other \

@@ -1,5 +1,5 @@
 use super::*;
-use crate::role::hash;
+use crate::hash;
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
@@ -37,7 +37,7 @@ impl Server {
         self.requests.lock().unwrap().iter().filter(|head| head.contains(text)).count()
     }
 
-    fn snapshot(&self, home: &Path, revision: &str, offline: bool) -> Result<Snapshot, CallError> {
+    fn snapshot(&self, home: &Path, revision: &str, offline: bool) -> Result<Snapshot, Error> {
         let variable = |name: &str| match name {
             "HF_HOME" => Some(home.display().to_string()),
             "HF_ENDPOINT" => Some(self.url.clone()),
@@ -48,7 +48,7 @@ impl Server {
         Hub::from_env(variable)?.snapshot("owner/model", revision)
     }
 
-    fn fetch(&self, home: &Path) -> Result<String, CallError> {
+    fn fetch(&self, home: &Path) -> Result<String, Error> {
         let path = self.snapshot(home, COMMIT, false)?.fetch("file")?.unwrap();
         Ok(fs::read_to_string(path).unwrap())
     }

@@ -4,7 +4,7 @@ use super::choose::Chooser;
 use super::llama::{Cache, Caches, Span};
 use super::model::Model;
 use super::*;
-use crate::role::{Api, Finish, Message, hash};
+use crate::files::{Files, read_json};
 use futures_util::future::join_all;
 use serde_json::json;
 
@@ -18,36 +18,35 @@ fn request(task: &str, choices: &[&str]) -> Request {
         messages: vec![Message::user("one"), Message::assistant("ab"), Message::user(task)],
         shared_messages: 2,
         choices: choices.iter().map(|&label| label.into()).collect(),
-        ..Request::default()
     }
 }
 
-fn spec(temperature: f64, seed: Option<u64>, max_tokens: Option<u32>) -> CarrierSpec {
-    CarrierSpec {
-        api: Api::Embedded,
-        temperature: Some(temperature),
-        seed,
-        max_tokens,
-        ..CarrierSpec::default()
-    }
+fn sampling(temperature: f64, seed: Option<u64>, max_tokens: Option<usize>) -> Sampling {
+    let default = Sampling::default();
+    Sampling { temperature, seed, max_tokens: max_tokens.unwrap_or(default.max_tokens), ..default }
 }
 
-/// Opens the carrier anew, and makes all the calls at once.
+/// Opens the model anew, and makes all the calls at once. Each has a seed of its own, from its number.
 fn call<'a>(
     folder: &Path,
-    mut spec: CarrierSpec,
+    sampling: Sampling,
     calls: impl IntoIterator<Item = (&'a Request, u64)>,
-) -> Vec<Result<Reply, CallError>> {
-    spec.model = folder.file_name().unwrap().to_string_lossy().into();
-    let named = NamedCarrier { spec, ..NamedCarrier::default() };
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
-        let carrier = open(&named, folder.parent().unwrap()).unwrap();
-        join_all(calls.into_iter().map(|(request, draw)| carrier.call(request, draw))).await
-    })
+) -> Vec<Result<Reply, Error>> {
+    let name = folder.file_name().unwrap().to_string_lossy();
+    let model = Embedded::open(&name, None, folder.parent().unwrap()).unwrap();
+    let replies = calls.into_iter().map(|(request, draw)| {
+        let seed = sampling.seed.map(|seed| seed_of(seed, draw));
+        model.reply(request.clone(), Sampling { seed, ..sampling })
+    });
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(join_all(replies))
 }
 
-fn greedy(folder: &Path, request: &Request) -> Result<Reply, CallError> {
-    call(folder, spec(0.0, None, Some(8)), [(request, 0)]).remove(0)
+fn seed_of(seed: u64, draw: u64) -> u64 {
+    u64::from_str_radix(&hash::of_bytes(format!("{seed} {draw}"))[..16], 16).unwrap()
+}
+
+fn greedy(folder: &Path, request: &Request) -> Result<Reply, Error> {
+    call(folder, sampling(0.0, None, Some(8)), [(request, 0)]).remove(0)
 }
 
 /// What follows `tokens`, with no cache, batch or branch.
@@ -76,11 +75,11 @@ fn batched_scores(model: &mut Model, requests: &[Request]) -> Vec<Vec<f32>> {
     let jobs = requests.iter().map(|request| {
         let (answer, answered) = tokio::sync::oneshot::channel();
         waiting.push(answered);
-        let sampler = Sampler::new(&CarrierSpec::default(), 0);
+        let sampler = Sampler::new(&Sampling::default());
         Job { request: request.clone(), sampler, max_tokens: 1, answer }
     });
     let mut chooser = Chooser::default();
-    chooser.answer(model, worker::group(jobs));
+    chooser.answer(model, job::group(jobs));
     requests.iter().map(|request| chooser.scores[&hash::of(request)].labels.clone()).collect()
 }
 
@@ -107,7 +106,7 @@ fn labels_are_drawn_at_the_temperature() {
     let scores = request.choices.iter().map(|label| plain_score(&model, &request, label));
     let weights: Vec<f32> = scores.map(|score| (score / 2.0).exp()).collect();
     let replies =
-        call(folder.path(), spec(2.0, Some(1), None), (0..4000).map(|draw| (&request, draw)));
+        call(folder.path(), sampling(2.0, Some(1), None), (0..4000).map(|draw| (&request, draw)));
     for (label, weight) in request.choices.iter().zip(&weights) {
         let drawn = replies.iter().filter(|reply| &reply.as_ref().unwrap().text == label).count();
         let expected = weight / weights.iter().sum::<f32>();
@@ -119,17 +118,17 @@ fn labels_are_drawn_at_the_temperature() {
 fn temperature_and_top_p_shape_the_draws() {
     let shares = |temperature, top_p| {
         let mut sampler =
-            Sampler::new(&CarrierSpec { top_p, ..spec(temperature, Some(1), None) }, 0);
+            Sampler::new(&Sampling { top_p, ..sampling(temperature, Some(seed_of(1, 0)), None) });
         let mut counts = [0.0; 3];
         (0..10_000).for_each(|_| counts[sampler.pick(&[0.1, 0.6, 0.3].map(f32::ln))] += 1e-4);
         counts
     };
     for (found, expected) in [
-        (shares(1.0, None), [0.1, 0.6, 0.3]),
-        (shares(0.5, None), [1.0 / 46.0, 36.0 / 46.0, 9.0 / 46.0]),
-        (shares(1.0, Some(0.8)), [0.0, 2.0 / 3.0, 1.0 / 3.0]),
-        (shares(1.0, Some(0.0)), [0.0, 1.0, 0.0]),
-        (shares(0.0, None), [0.0, 1.0, 0.0]),
+        (shares(1.0, 1.0), [0.1, 0.6, 0.3]),
+        (shares(0.5, 1.0), [1.0 / 46.0, 36.0 / 46.0, 9.0 / 46.0]),
+        (shares(1.0, 0.8), [0.0, 2.0 / 3.0, 1.0 / 3.0]),
+        (shares(1.0, 0.0), [0.0, 1.0, 0.0]),
+        (shares(0.0, 1.0), [0.0, 1.0, 0.0]),
     ] {
         assert!(found.iter().zip(expected).all(|(a, b)| f64::abs(a - b) < 0.015), "{found:?}");
     }
@@ -141,10 +140,10 @@ fn a_seeded_reply_depends_on_seed_and_draw_but_not_on_its_batch() {
     let (ours, other) = (request("x", &[]), request("another task", &[]));
     let batch = |seed| {
         let calls = (0..20).flat_map(|draw| [(&ours, draw), (&other, draw)]);
-        call(folder.path(), spec(1.0, seed, Some(6)), calls)
+        call(folder.path(), sampling(1.0, seed, Some(6)), calls)
     };
     let seeded = batch(Some(1));
-    assert_eq!(seeded[14], call(folder.path(), spec(1.0, Some(1), Some(6)), [(&ours, 7)])[0]);
+    assert_eq!(seeded[14], call(folder.path(), sampling(1.0, Some(1), Some(6)), [(&ours, 7)])[0]);
     assert_ne!(seeded[0], seeded[2]);
     assert_ne!(seeded, batch(Some(2)));
     assert_ne!(batch(None), batch(None));
@@ -157,13 +156,12 @@ fn greedy_generation_equals_plain_passes() {
     let mut tokens = model.chat.prompt(&request).unwrap();
     let input = tokens.len();
     while tokens.len() < input + 8 && tokens[input..].last() != Some(&tiny::END) {
-        let top = Sampler::new(&spec(0.0, None, None), 0).pick(&plain(&model, &tokens));
+        let top = Sampler::new(&sampling(0.0, None, None)).pick(&plain(&model, &tokens));
         tokens.push(top as u32);
     }
     let reply = greedy(folder.path(), &request).unwrap();
     assert_eq!(reply.text, model.chat.text(&tokens[input..]).unwrap());
-    let usage = reply.usage.unwrap();
-    assert_eq!((usage.input as usize, usage.output as usize), (input, tokens.len() - input));
+    assert_eq!((reply.input_tokens, reply.output_tokens), (input, tokens.len() - input));
 }
 
 #[test]
@@ -175,14 +173,14 @@ fn a_reply_is_truncated_at_max_tokens_and_at_the_context() {
     for (request, max_tokens) in [(&short, Some(5)), (&long, None)] {
         let replies = call(
             folder.path(),
-            spec(5.0, Some(1), max_tokens),
+            sampling(5.0, Some(1), max_tokens),
             (0..60).map(|draw| (request, draw)),
         );
         let (cut, whole): (Vec<Reply>, Vec<Reply>) = replies
             .into_iter()
             .map(Result::unwrap)
             .partition(|reply| reply.finish == Finish::Truncated);
-        assert!(!cut.is_empty() && cut.iter().all(|reply| reply.usage.unwrap().output == 5));
+        assert!(!cut.is_empty() && cut.iter().all(|reply| reply.output_tokens == 5));
         assert!(!whole.is_empty() && whole.iter().all(|reply| reply.text.len() < 5));
     }
 }
@@ -203,7 +201,7 @@ fn a_prompt_past_the_context_fails_alone() {
     let folder = tiny::model(1, 1);
     for choices in [&["a", "b"][..], &[]] {
         let (long, short) = (request(&"x".repeat(500), choices), request("x", choices));
-        let replies = call(folder.path(), spec(0.0, None, Some(2)), [(&long, 0), (&short, 0)]);
+        let replies = call(folder.path(), sampling(0.0, None, Some(2)), [(&long, 0), (&short, 0)]);
         let error = replies[0].clone().unwrap_err();
         assert!(error.kind == Fault::Rejected && error.message.contains("context of 400"));
         assert!(replies[1].is_ok());
@@ -214,16 +212,23 @@ fn a_prompt_past_the_context_fails_alone() {
 fn shards_load_like_one_file_and_other_weights_have_another_id() {
     let request = request("x", &[]);
     let reply = |seed, shards| greedy(tiny::model(seed, shards).path(), &request).unwrap();
-    let checksum = |reply: Reply| reply.model.unwrap().rsplit_once('@').unwrap().1.to_owned();
+    let checksum = |reply: Reply| reply.model.rsplit_once('@').unwrap().1.to_owned();
     assert_eq!(reply(4, 1).text, reply(4, 3).text);
     assert_eq!(checksum(reply(4, 1)), checksum(reply(4, 1)));
     assert_ne!(checksum(reply(4, 1)), checksum(reply(5, 1)));
 }
 
 #[test]
+fn the_id_of_a_folder_is_the_one_that_goldens_have() {
+    let weights = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&weights, vec![b'w'; (1 << 20) + 1]).unwrap();
+    let id = Files::Folder("models/mine".into()).id(&[weights.path().into()]);
+    // From Python's `zlib.crc32` and `hashlib.sha256`.
+    assert_eq!(id.unwrap(), "mine@664324ff29ef28c8");
+}
+
+#[test]
 fn what_cannot_be_run_is_refused_by_name() {
-    let schema = Request { schema: Some(json!({})), ..request("x", &[]) };
-    assert!(greedy(tiny::model(1, 1).path(), &schema).unwrap_err().message.contains("schema"));
     for (file, content, told) in [
         ("config.json", json!({"model_type": "gpt2"}), "architecture is \"gpt2\""),
         ("config.json", json!({"model_type": "llama"}), "hidden_size"),
@@ -262,14 +267,7 @@ fn sizes_that_do_not_fit_the_weights_are_refused() {
 #[test]
 fn a_model_is_a_folder_or_a_hub_name_with_a_revision() {
     let root = tempfile::tempdir().unwrap();
-    let source = |model: &str, revision: Option<&str>| {
-        let spec = CarrierSpec {
-            model: model.into(),
-            revision: revision.map(Into::into),
-            ..CarrierSpec::default()
-        };
-        Source::of(&NamedCarrier { spec, ..NamedCarrier::default() }, root.path())
-    };
+    let source = |model, revision| Source::of(model, revision, root.path());
     assert!(matches!(source("owner/model", Some("main")), Ok(Source::Hub { .. })));
     assert!(source("./missing", Some("main")).is_err());
     assert!(source("owner/model", Some("../up")).is_err());
@@ -277,10 +275,8 @@ fn a_model_is_a_folder_or_a_hub_name_with_a_revision() {
 }
 
 #[test]
+#[ignore = "downloads a model of 724 MB"]
 fn smollm2_scores_labels_as_transformers_does() {
-    if std::env::var_os("ROLEDRIFT_REAL_MODEL").is_none() {
-        return eprintln!("skipped: ROLEDRIFT_REAL_MODEL is not set, and the model is 724 MB");
-    }
     let name = "HuggingFaceTB/SmolLM2-360M-Instruct".into();
     let revision = "a10cc1512eabd3dde888204e902eca88bddb4951".into();
     let mut model = Model::load(&Source::Hub { name, revision }).unwrap();

@@ -3,7 +3,7 @@
 //! They become f32 a block at a time, in the processor's cache, just before they are multiplied.
 //! That takes less time than loading them would, and no memory but the files' pages.
 
-use super::matrix::{Matrix, View};
+use crate::matrix::{Matrix, View};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 use memmap2::Mmap;
