@@ -42,10 +42,9 @@ fn a_bundle_holds_what_run_sends_and_no_key() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs python3"]
 fn the_python_example_checks_a_bundle_and_routes_as_resolve_does() {
-    if Command::new("python3").arg("--version").output().is_err() {
-        return eprintln!("skipped: there is no python3");
-    }
+    Command::new("python3").arg("--version").output().expect("the example needs python3");
     let server = steady_model();
     let project = with_canary(&server, 50);
     let bundle = project.run("export reviewer --env production").exits(0).stdout;

@@ -4,10 +4,11 @@
 //! or with GPT-2 as `gpt2.gguf`. `.ci/ollama` installs them.
 
 use crate::project::{CONFIG, Project, Ran, wait_until};
+use crate::repository::named_path;
 use rustix::process::{Pid, Signal, kill_process};
 use std::fs;
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use tempfile::TempDir;
 
@@ -128,14 +129,10 @@ impl Drop for Ollama {
 }
 
 #[test]
+#[ignore = "needs Ollama and a model, which .ci/ollama installs"]
 fn a_real_ollama_records_passes_and_fails_a_role() {
-    let path = |name| std::env::var_os(name).map(PathBuf::from);
-    let (Some(program), Some(weights)) = (path("ROLEDRIFT_OLLAMA"), path("ROLEDRIFT_OLLAMA_MODEL"))
-    else {
-        eprintln!("skipped: ROLEDRIFT_OLLAMA or ROLEDRIFT_OLLAMA_MODEL is not set");
-        return;
-    };
-    let ollama = Ollama::start(&program, &weights);
+    let ollama =
+        Ollama::start(&named_path("ROLEDRIFT_OLLAMA"), &named_path("ROLEDRIFT_OLLAMA_MODEL"));
 
     let project = ollama.triage("openai", 7, 8);
     project.run("record").exits(0);

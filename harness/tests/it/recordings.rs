@@ -7,7 +7,7 @@ use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-fn recording(name: &str) -> Option<PathBuf> {
+fn recording(name: &str) -> PathBuf {
     outside_file("ROLEDRIFT_DATA", name)
 }
 
@@ -38,22 +38,25 @@ fn assert_shift(file: &Path, before: (&str, f64), after: (&str, f64), tasks: usi
 
 /// Chen, Zaharia and Zou, "How is ChatGPT's behavior changing over time?", Figure 1.
 #[test]
+#[ignore = "needs the public recordings in ROLEDRIFT_DATA"]
 fn both_models_shifted_on_primes_as_published() {
-    let Some(file) = recording("llmdrift_prime.csv") else { return };
+    let file = recording("llmdrift_prime.csv");
     assert_shift(&file, ("gpt-4-0314", 84.0), ("gpt-4-0613", 51.1), 1000);
     assert_shift(&file, ("gpt-3.5-turbo-0301", 49.6), ("gpt-3.5-turbo-0613", 76.2), 1000);
 }
 
 #[test]
+#[ignore = "needs the public recordings in ROLEDRIFT_DATA"]
 fn both_models_shifted_on_code_as_published() {
-    let Some(file) = recording("llmdrift_leetcode.csv") else { return };
+    let file = recording("llmdrift_leetcode.csv");
     assert_shift(&file, ("gpt-4-0314", 52.0), ("gpt-4-0613", 10.0), 50);
     assert_shift(&file, ("gpt-3.5-turbo-0301", 22.0), ("gpt-3.5-turbo-0613", 2.0), 50);
 }
 
 #[test]
+#[ignore = "needs the public recordings in ROLEDRIFT_DATA"]
 fn a_model_that_wavers_between_runs_is_the_same() {
-    let Some(file) = recording("stability_gpt4o.csv") else { return };
+    let file = recording("stability_gpt4o.csv");
     let result = split(&file, "run", "0,1,2", "3,4");
     assert_eq!(result["behavior"], "same");
     assert_eq!(result["evidence"]["tasks"], 1407);
@@ -71,8 +74,9 @@ fn rows_by_model(text: &str) -> BTreeMap<&str, Vec<&str>> {
 }
 
 #[test]
+#[ignore = "needs the public recordings in ROLEDRIFT_DATA"]
 fn every_pair_of_triage_models_is_shifted() {
-    let Some(file) = recording("dfah_triage.csv") else { return };
+    let file = recording("dfah_triage.csv");
     let text = std::fs::read_to_string(&file).unwrap();
     let models: Vec<&str> = rows_by_model(&text).into_keys().collect();
     for (at, before) in models.iter().enumerate() {
@@ -86,8 +90,9 @@ fn every_pair_of_triage_models_is_shifted() {
 /// Halves, since the runs of two models are not interchangeable: run 0 of `mistral_7b`, and
 /// runs 0 and 1 of `gpt-oss_20b`, are `shifted` against the rest.
 #[test]
+#[ignore = "needs the public recordings in ROLEDRIFT_DATA"]
 fn no_triage_model_is_shifted_between_the_halves_of_its_runs() {
-    let Some(file) = recording("dfah_triage.csv") else { return };
+    let file = recording("dfah_triage.csv");
     let text = std::fs::read_to_string(&file).unwrap();
     let (header, project) = (text.lines().next().unwrap(), Project::empty());
     for (model, rows) in rows_by_model(&text) {

@@ -6,8 +6,9 @@ use roledrift::role::{Finish, Reply};
 use serde_json::Value;
 
 #[test]
+#[ignore = "needs the sample replies in ROLEDRIFT_CASES"]
 fn reads_the_reported_replies() {
-    let Some(file) = outside_file("ROLEDRIFT_CASES", "replies.jsonl") else { return };
+    let file = outside_file("ROLEDRIFT_CASES", "replies.jsonl");
     let cases = read(&file);
     assert!(!cases.trim().is_empty());
     for line in cases.lines() {

@@ -1,7 +1,6 @@
 //! This repository's own files, for the tests that read them.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub fn root() -> &'static Path {
@@ -76,16 +75,16 @@ impl Page {
     }
 }
 
-/// A file in the folder that `variable` names. Without the variable, this says that the test is skipped.
-pub fn outside_file(variable: &str, name: &str) -> Option<PathBuf> {
-    let Some(folder) = std::env::var_os(variable).filter(|it| !it.is_empty()) else {
-        // Unlike `eprintln!`, this gets past the test runner's capture.
-        let notice = format!("skipped a test on {name}: {variable} is not set\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-        return None;
-    };
+/// The path in an environment variable, without which the test fails.
+pub fn named_path(variable: &str) -> PathBuf {
+    let path = std::env::var_os(variable).filter(|it| !it.is_empty());
+    path.unwrap_or_else(|| panic!("this test needs {variable}, which is not set")).into()
+}
+
+/// A file in the folder that `variable` names.
+pub fn outside_file(variable: &str, name: &str) -> PathBuf {
     // Cargo runs tests in the crate's folder, and people type paths from the repository's.
-    let file = root().join(folder).join(name);
+    let file = root().join(named_path(variable)).join(name);
     assert!(file.is_file(), "{variable} is set, and there is no {}", file.display());
-    Some(file)
+    file
 }

@@ -9,22 +9,20 @@ use serde_json::json;
 use std::sync::atomic::Ordering;
 
 /// The branch `change` has `line` added to the prompt.
-fn proposed(model: &Server, line: &str) -> Option<Repository> {
-    if std::process::Command::new("jq").arg("--version").output().is_err() {
-        eprintln!("skipped: the action needs jq");
-        return None;
-    }
+fn proposed(model: &Server, line: &str) -> Repository {
+    std::process::Command::new("jq").arg("--version").output().expect("the action needs jq");
     let repository = Repository::new(model, "github");
     repository.work.append(Repository::PROMPT, line);
     repository.work.write("notes.txt", "Not a role.\n");
     repository.push("change");
-    Some(repository)
+    repository
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn a_shift_is_annotated_and_one_comment_follows_the_pull_request() {
     let model = steady_model();
-    let Some(repository) = proposed(&model, "flip-20\n") else { return };
+    let repository = proposed(&model, "flip-20\n");
     let mut github = GitHub::new();
     // More than a page of others' comments, which quote ours.
     let quote = "<!-- roledrift: roledrift -->\nquoted";
@@ -56,9 +54,10 @@ fn a_shift_is_annotated_and_one_comment_follows_the_pull_request() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn a_fork_with_no_key_passes_only_with_accepted_evidence() {
     let model = steady_model();
-    let Some(repository) = proposed(&model, "Thank you.\n") else { return };
+    let repository = proposed(&model, "Thank you.\n");
     let mut github = GitHub::new();
     github.event["pull_request"]["head"]["repo"]["full_name"] = json!("visitor/app");
     (github.token, github.has_key) = (READING_TOKEN, false);
@@ -82,9 +81,10 @@ fn a_fork_with_no_key_passes_only_with_accepted_evidence() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn the_base_is_that_of_the_pull_request_or_merge_queue() {
     let model = steady_model();
-    let Some(repository) = proposed(&model, "flip-20\n") else { return };
+    let repository = proposed(&model, "flip-20\n");
     repository.with_key("record --force").exits(0);
     repository.push("change");
     let mut github = GitHub::new();
@@ -100,9 +100,10 @@ fn the_base_is_that_of_the_pull_request_or_merge_queue() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn a_comment_comes_only_where_there_is_news_and_never_decides_the_job() {
     let model = steady_model();
-    let Some(repository) = proposed(&model, "") else { return };
+    let repository = proposed(&model, "");
     let mut github = GitHub::new();
     github.run(&repository, "change", &[]).ran.exits(0);
     repository.work.append(Repository::PROMPT, "Thank you.\n");
@@ -120,9 +121,10 @@ fn a_comment_comes_only_where_there_is_news_and_never_decides_the_job() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn shards_leave_the_verdict_to_merge() {
     let model = steady_model();
-    let Some(repository) = proposed(&model, "flip-20\n") else { return };
+    let repository = proposed(&model, "flip-20\n");
     let mut github = GitHub::new();
     let first = github.run(&repository, "change", &[("shard", "1/2")]);
     assert_eq!((first.ran.code, first.summary.as_str(), github.api.calls()), (0, "", 0));
@@ -135,9 +137,10 @@ fn shards_leave_the_verdict_to_merge() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn each_night_joins_the_history_whether_it_passes_fails_or_is_sharded() {
     let (model, has_drifted) = drifting_model();
-    let Some(repository) = proposed(&model, "") else { return };
+    let repository = proposed(&model, "");
     let mut github = GitHub::new();
     github.event = json!({"schedule": "43 3 * * *"});
     let mut run = |command, shard| {
@@ -161,9 +164,10 @@ fn each_night_joins_the_history_whether_it_passes_fails_or_is_sharded() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn wrong_inputs_are_named_and_arguments_stay_words() {
     let model = steady_model();
-    let Some(repository) = proposed(&model, "") else { return };
+    let repository = proposed(&model, "");
     let mut github = GitHub::new();
     for (input, cause) in [
         (("command", "chek"), "command must be"),
