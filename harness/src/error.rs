@@ -33,6 +33,20 @@ pub struct Error {
     pub exit: Exit,
     pub message: String,
     pub remedy: Option<String>,
+    pub reason: Reason,
+}
+
+/// What kind of error it is, where a caller acts on that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// The run stopped early, and its samples are kept for the next one.
+    Resumable,
+    ScorerFailed,
+    /// Input is past a stated limit.
+    PastLimit,
+    /// The template of the user's message is not valid.
+    InputTemplate,
+    Other,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -40,7 +54,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     /// Bad usage, configuration or input: exit 2.
     pub fn input(message: impl Into<String>) -> Self {
-        Error { exit: Exit::BadInput, message: message.into(), remedy: None }
+        Error { exit: Exit::BadInput, message: message.into(), remedy: None, reason: Reason::Other }
     }
 
     /// A mistake at a line of one of the user's files: exit 2.
@@ -55,7 +69,12 @@ impl Error {
 
     /// The work could not be finished (carrier down, no key, budget spent): exit 4.
     pub fn unfinished(message: impl Into<String>) -> Self {
-        Error { exit: Exit::Unfinished, message: message.into(), remedy: None }
+        Error {
+            exit: Exit::Unfinished,
+            message: message.into(),
+            remedy: None,
+            reason: Reason::Other,
+        }
     }
 
     /// A file of ours could not be written: exit 4.
@@ -66,6 +85,16 @@ impl Error {
     /// A name that is not among `known`: exit 2, with the nearest one or else the list.
     pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         Error::input(format!("unknown {kind} `{name}`")).remedy(suggest(name, known))
+    }
+
+    pub fn because(self, reason: Reason) -> Self {
+        Error { reason, ..self }
+    }
+
+    /// Says that a rerun pays only for the rest. `when` ends the sentence.
+    pub fn resumable(self, when: &str) -> Self {
+        self.remedy(format!("what was paid for is kept: run it again {when}"))
+            .because(Reason::Resumable)
     }
 
     pub fn remedy(mut self, remedy: impl Into<String>) -> Self {

@@ -30,10 +30,13 @@
 mod carrier;
 #[doc(hidden)]
 pub mod cli;
+mod command;
 mod error;
+mod features;
 mod gate;
 #[warn(missing_docs)]
 mod library;
+mod measure;
 mod project;
 mod replay;
 mod report;
@@ -42,15 +45,14 @@ pub mod role;
 #[doc(hidden)]
 pub mod stats;
 mod store;
-mod verdict;
 
 pub use library::{CheckOptions, Error, Message, Project, Release, Report};
 #[doc(inline)]
 pub use role::{Artifact, Stamp};
 #[doc(hidden)]
 pub mod benched {
+    pub use crate::measure::outcome;
     pub use crate::store::goldens::{parse, to_text};
-    pub use crate::verdict::outcome;
 }
 
 #[cfg(doctest)]

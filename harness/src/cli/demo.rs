@@ -1,14 +1,13 @@
 //! `roledrift demo`
 
-use super::output::Output;
-use super::{Cli, Ended};
+use crate::command::{Context, Ended};
 use crate::error::{Error, Exit, Result};
-use crate::gate::{Behavior, RoleResult, RuleId, Run};
-use crate::project::starter;
+use crate::features::init::starter;
+use crate::gate::rules::UNBUMPED_SHIFT;
+use crate::gate::{Behavior, RoleResult, Run};
 use crate::report::{self, Format};
-use crate::store;
+use crate::{features, store};
 use anstyle::Style;
-use clap::Parser;
 use std::io::Write;
 use std::path::Path;
 
@@ -41,7 +40,7 @@ const STEPS: [Step; 5] = [
         prompt: Some(include_str!("../../assets/triage/prompt-shifting.md")),
         command: "check",
         exit: Exit::RuleBroken,
-        is_as_told: |result| result.findings.iter().any(|it| it.rule == RuleId::UnbumpedShift),
+        is_as_told: |result| result.findings.iter().any(|it| it.is(UNBUMPED_SHIFT)),
     },
     Step {
         story: "Suppose that the shift is wanted. It gets a minor version and a new golden.",
@@ -66,7 +65,8 @@ const NEXT: [&str; 4] = [
     "  roledrift check     after each edit, and in CI",
 ];
 
-pub fn run(output: &Output) -> Result<Ended> {
+/// `command` runs one by its name.
+pub fn run(cx: &Context, command: &dyn Fn(&str) -> Ended) -> Result<Ended> {
     if !cfg!(feature = "embedded") {
         return Err(Error::unfinished("the demo needs the embedded model, which this build lacks")
             .remedy("build or install it again without `--no-default-features`"));
@@ -74,18 +74,18 @@ pub fn run(output: &Output) -> Result<Ended> {
     let no_folder = |cause| Error::unfinished(format!("cannot use a temporary folder: {cause}"));
     let folder = tempfile::tempdir().map_err(no_folder)?;
     std::env::set_current_dir(&folder).map_err(no_folder)?;
-    let mut out: Box<dyn Write> = match output.is_for_people() {
+    let mut out: Box<dyn Write> = match cx.output.is_for_people() {
         true => Box::new(anstream::stdout()),
         false => Box::new(anstream::stderr()),
     };
-    let played = play(&mut out);
+    let played = play(command, &mut out);
     // Some systems cannot remove the working folder.
     std::env::set_current_dir(std::env::temp_dir()).map_err(no_folder)?;
     played?;
     Ok(Run { notes: NEXT.map(String::from).into(), ..Run::new("demo", Vec::new()) }.into())
 }
 
-fn play(out: &mut dyn Write) -> Result<()> {
+fn play(command: &dyn Fn(&str) -> Ended, out: &mut dyn Write) -> Result<()> {
     const BOLD: Style = Style::new().bold();
     let lost = |cause| Error::unfinished(format!("cannot print: {cause}"));
     store::create_all(Path::new(""), starter::files())?;
@@ -102,8 +102,9 @@ fn play(out: &mut dyn Write) -> Result<()> {
             prompt = edited;
         }
         writeln!(out, "$ roledrift {}", step.command).map_err(lost)?;
-        let Ended { run, exit } = Cli::parse_from(["roledrift", step.command]).run();
-        report::write(&run, Format::Text, "", out).map_err(lost)?;
+        let ended = command(step.command);
+        let (exit, run) = (ended.exit(), ended.run);
+        report::write(&run, &features::ALL.views(), Format::Text, "", out).map_err(lost)?;
         if let Some(failure) = &run.error {
             report::write_error(failure, out).map_err(lost)?;
         }

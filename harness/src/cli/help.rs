@@ -34,13 +34,19 @@ pub fn grouped(cli: Command) -> Command {
     cli.help_template(template)
 }
 
+pub const EXIT_CODES: &str = "Exit codes:
+  0  Passed
+  1  A rule is broken; for diff and drift, behavior shifted
+  2  Bad usage, configuration or input, or nothing to check
+  3  Undecided at the sample limit
+  4  Could not finish: carrier down, no key, budget spent";
+
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
 
     #[test]
     fn each_command_is_under_one_heading() {
-        let cli = crate::cli::Cli::command();
+        let cli = crate::cli::parser(&crate::cli::commands());
         let mut commands: Vec<&str> = cli.get_subcommands().map(|it| it.get_name()).collect();
         let mut listed = super::GROUPS.map(|(_, names)| names).concat();
         commands.sort();

@@ -21,7 +21,7 @@ pub fn page(cli: Command) -> String {
         commands.iter().for_each(|command| describe(command, "roledrift", &mut page));
     }
     page + ".SH \"EXIT STATUS\"\n.nf\n"
-        + super::EXIT_CODES.trim_start_matches("Exit codes:\n")
+        + help::EXIT_CODES.trim_start_matches("Exit codes:\n")
         + "\n.fi\n"
 }
 

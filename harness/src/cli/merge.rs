@@ -1,11 +1,11 @@
 //! `roledrift merge`
 
-use super::sharding::Joined;
-use super::{Ended, check, drift, open_project, record};
+use crate::command::shard_files::{self, FOLDER};
+use crate::command::sharding::Joined;
+use crate::command::{Command, Context, Ended, saved_runs};
 use crate::error::{Error, Result};
 use crate::gate::{self, Shard};
 use crate::replay::Loaded;
-use crate::store::{runs, shards};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -15,20 +15,20 @@ pub struct Args {
     paths: Vec<PathBuf>,
 }
 
-pub fn run(args: &Args) -> Result<Ended> {
-    let project = open_project()?;
-    let usual = [project.root.join(shards::FOLDER)];
+pub fn run(args: &Args, cx: &Context, commands: &[Command]) -> Result<Ended> {
+    let project = cx.open_project()?;
+    let usual = [project.root.join(FOLDER)];
     let paths = if args.paths.is_empty() { &usual[..] } else { &args.paths };
     let (mut command, mut found) = (None, Vec::new());
-    let mut files: Vec<PathBuf> = paths.iter().flat_map(|path| shards::files(path)).collect();
+    let mut files: Vec<PathBuf> = paths.iter().flat_map(|path| shard_files::files(path)).collect();
     let newest = files.iter().max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok());
     // The usual folder may still hold what another command left, and merged.
     if let Some(newest) = newest.filter(|_| args.paths.is_empty()) {
-        let wanted = runs::read(newest)?.command;
-        files.retain(|it| !shards::is_of_another_command(it, &wanted));
+        let wanted = saved_runs::read(newest)?.command;
+        files.retain(|it| !shard_files::is_of_another_command(it, &wanted));
     }
     for file in files {
-        let run = runs::read(&file)?;
+        let run = saved_runs::read(&file)?;
         let shard = run.shard.ok_or_else(|| {
             Error::in_file(&file, "is not a shard")
                 .remedy("a shard is the result of a run with --shard I/N")
@@ -57,10 +57,8 @@ pub fn run(args: &Args) -> Result<Ended> {
         options,
         parts: found.into_iter().flat_map(|(_, shard)| shard.parts).collect(),
     };
-    match command.as_str() {
-        "record" => record::merge(&project, joined),
-        "check" => check::merge(&project, joined),
-        "drift" => drift::merge(&project, joined),
-        other => Err(Error::input(format!("`{other}` has no shards to merge"))),
+    match commands.iter().find(|it| it.name == command).and_then(|it| it.merge) {
+        Some(merge) => merge(cx, &project, joined),
+        None => Err(Error::input(format!("`{command}` has no shards to merge"))),
     }
 }

@@ -1,11 +1,12 @@
 //! `roledrift report`, and keeping the last run for it.
 
-use super::{Ended, drift};
+use crate::command::{Context, Ended, saved_runs};
 use crate::error::{Exit, Result};
+use crate::features::drift::command;
+use crate::features::drift::history_file::FOLDER;
 use crate::gate::Run;
 use crate::project::Project;
 use crate::report::printable;
-use crate::store::{nights, runs};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -19,33 +20,29 @@ pub struct Args {
     history: Option<Vec<String>>,
 }
 
-pub fn run(args: &Args) -> Result<Ended> {
+pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let run = match (&args.file, &args.history) {
-        (Some(file), _) => runs::read(file)?,
-        (_, Some(roles)) => drift::history(roles)?,
+        (Some(file), _) => saved_runs::read(file)?,
+        (_, Some(roles)) => command::history(cx, roles)?,
         _ => match Project::find()? {
             // A fresh clone has the history, and no last run.
-            root if !runs::has_last(&root) && root.join(nights::FOLDER).exists() => {
-                drift::history(&[])?
+            root if !saved_runs::has_last(&root) && root.join(FOLDER).exists() => {
+                command::history(cx, &[])?
             }
-            root => runs::last(&root)?,
+            root => saved_runs::last(&root)?,
         },
     };
-    Ok(Ended { run, exit: Exit::Passed })
+    Ok(Ended { run, exit: Some(Exit::Passed) })
 }
 
 /// Keeps the result of a command that may call a model. A failed one too, or `report`
 /// would show the pass before it.
-pub fn keep(typed: &clap::ArgMatches, run: &Run) {
-    const KEPT: [&str; 7] = ["check", "accept", "record", "compare", "explain", "drift", "merge"];
-    let Some((_, options)) = typed.subcommand().filter(|(name, _)| KEPT.contains(name)) else {
-        return;
-    };
+pub fn keep(options: &clap::ArgMatches, run: &Run) {
     if matches!(options.try_get_one("dry_run"), Ok(Some(true))) {
         return;
     }
     // The gate's answer stands in a read-only checkout too.
-    if let Ok(Err(error)) = Project::find().map(|root| runs::keep_last(&root, run)) {
+    if let Ok(Err(error)) = Project::find().map(|root| saved_runs::keep_last(&root, run)) {
         let why = printable(&error.message);
         drop(writeln!(std::io::stderr(), "warning: `roledrift report` will lack this run: {why}"));
     }

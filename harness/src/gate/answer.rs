@@ -1,20 +1,40 @@
 //! What a command has to say where that is not a list of role results.
 
-use serde::Serialize;
+use super::block::Block;
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use std::fmt::Debug;
+use std::sync::Arc;
 
-/// In JSON, each stands beside `results` under its own key.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Answer {
-    Graph(Box<super::graph::GraphAnswer>),
-    Environments(super::rollout::Deployed),
-    Promoted(super::rollout::Promoted),
-    Resolved(super::rollout::Resolved),
-    Verified(super::rollout::Verified),
-    Migration(super::adapter::Migration),
-    Compat(Vec<super::compat::Matrix>),
-    Lifecycle(super::retirement::Standing),
-    Log(super::history::Log),
-    Show(Box<super::history::Shown>),
-    Differences(super::history::Differences),
+/// A feature's own result for a whole run.
+pub trait Answer:
+    erased_serde::Serialize + Debug + Send + Sync + std::panic::RefUnwindSafe
+{
+    /// In JSON, it stands beside `results` under this key.
+    fn key(&self) -> &'static str;
+
+    fn blocks(&self) -> Vec<Block>;
+
+    /// The lines of a Mermaid flowchart, if it has one.
+    fn flowchart(&self) -> Option<String> {
+        None
+    }
+}
+
+erased_serde::serialize_trait_object!(Answer);
+
+#[derive(Clone, Debug)]
+pub struct AnyAnswer(pub Arc<dyn Answer>);
+
+impl AnyAnswer {
+    pub fn new(answer: impl Answer + 'static) -> Self {
+        AnyAnswer(Arc::new(answer))
+    }
+}
+
+impl Serialize for AnyAnswer {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(1))?;
+        map.serialize_entry(self.0.key(), &*self.0)?;
+        map.end()
+    }
 }

@@ -1,7 +1,8 @@
 //! A change held against its base, so that it cannot pass by changing what it is measured with.
 
-use super::finding::{Finding, RuleId, command, listed, plural};
+use super::finding::{Finding, command, listed, plural};
 use super::result::{Behavior, RoleResult};
+use super::rules::{GOLDEN_REWRITTEN, SUITE_WEAKENED, UNBUMPED_SHIFT, UNDECIDED};
 use crate::error::Result;
 use crate::role::{History, Record, Renderer, Role, Task, TaskCounts, Track};
 use serde_json::json;
@@ -39,10 +40,10 @@ pub fn golden_rewritten(role: &str, faults: &[String], commit: &str) -> Option<F
         "git restore --source {commit:.12} {}",
         super::finding::quoted(&format!("golden/{role}"))
     );
-    let finding =
-        Finding::error(RuleId::GoldenRewritten, format!("the base's golden {}", listed(faults)))
-            .next("fix:", restore, "brings it back")
-            .next("then:", command("accept", role), "records a change under a new version");
+    let finding = GOLDEN_REWRITTEN
+        .finding(format!("the base's golden {}", listed(faults)))
+        .next("fix:", restore, "brings it back")
+        .next("then:", command("accept", role), "records a change under a new version");
     (!faults.is_empty()).then_some(finding)
 }
 
@@ -162,22 +163,23 @@ pub fn overrule(
     }
     let RoleResult { role, version, .. } = &*own;
     for finding in &mut held.findings {
-        match (finding.rule, renamed_from) {
-            (RuleId::UnbumpedShift | RuleId::Undecided, Some(old)) if differences.is_empty() => {
+        let (is_shift, is_undecided) = (finding.is(UNBUMPED_SHIFT), finding.is(UNDECIDED));
+        match renamed_from {
+            Some(old) if (is_shift || is_undecided) && differences.is_empty() => {
                 finding.message +=
                     &format!(": {role} was {old}, so it is held to that role's golden");
             }
-            (RuleId::UnbumpedShift, _) => {
+            _ if is_shift => {
                 let message = format!(
                     "this change shows no shift under its own suite ({}), but shifts under the base's",
                     differences.join(", ")
                 );
-                *finding = Finding::error(RuleId::SuiteWeakened, message);
+                *finding = SUITE_WEAKENED.finding(message);
             }
-            (RuleId::Undecided, _) => finding.message += " under the base's suite",
+            _ if is_undecided => finding.message += " under the base's suite",
             _ => continue,
         }
-        if finding.rule != RuleId::Undecided {
+        if !is_undecided {
             finding.next.clear();
             *finding = finding.clone().next(
                 "intended?",

@@ -3,57 +3,47 @@
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// The rules. Their names are a public interface.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum RuleId {
-    UnbumpedShift,
-    UnbumpedEdit,
-    UnexercisedEdit,
-    ContractBreak,
-    ContractAddition,
-    ConsumerBroken,
-    ConsumerUnchecked,
-    NotMigrated,
-    GoldenMissing,
-    VersionRegressed,
-    GoldenRewritten,
-    SuiteWeakened,
-    CarrierDrifted,
-    OwnBaseline,
-    BaseUnreadable,
-    CanaryOld,
-    EnvironmentUnrecorded,
-    PromptUnverified,
-    RatesOnly,
-    Undecided,
-    PartlyExercised,
-    EvidenceUnrecorded,
-    ServedModelChanged,
-    UnreadableReplies,
-    FailedCalls,
-    CachedSamples,
-    ScoresCompared,
-    GraphStale,
-    ScorersDiffer,
-    RunsMoveTogether,
-    RouterRole,
-    RoleCallsRole,
-    UncheckedSequence,
-    DeepTree,
-    RedundantFanOut,
-    MergeNearContext,
-    CodeNotRestored,
-    VersionDeprecated,
-    VersionRetired,
-    VersionHeld,
-    RetentionDoubtful,
-    UnknownName,
+/// One thing that roledrift reports. `roledrift --explain ID` and the manual print these fields.
+#[derive(Clone, Copy, Debug)]
+pub struct Rule {
+    /// A public interface.
+    pub id: &'static str,
+    /// That of its findings, unless `explanation` names another.
+    pub level: Level,
+    /// The page of the manual that says more, from `docs/`.
+    pub page: &'static str,
+    pub explanation: &'static str,
+    pub remedy: &'static str,
 }
 
-impl fmt::Display for RuleId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+/// Declares each rule as a constant, and `RULES` as the list of them.
+macro_rules! rules {
+    ($($name:ident = $id:literal, $level:ident, $page:literal, $explanation:literal, $remedy:literal;)*) => {
+        $(pub const $name: $crate::gate::Rule = $crate::gate::Rule {
+            id: $id,
+            level: $crate::gate::Level::$level,
+            page: $page,
+            explanation: $explanation,
+            remedy: $remedy,
+        };)*
+        pub const RULES: &[$crate::gate::Rule] = &[$($name),*];
+    };
+}
+pub(crate) use rules as declare_rules;
+
+impl Rule {
+    pub fn finding(self, message: impl Into<String>) -> Finding {
+        self.finding_at(self.level, message)
+    }
+
+    pub fn finding_at(self, level: Level, message: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.id.into(),
+            level,
+            message: message.into(),
+            next: Vec::new(),
+            place: None,
+        }
     }
 }
 
@@ -73,7 +63,8 @@ impl fmt::Display for Level {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    pub rule: RuleId,
+    /// The id of its rule.
+    pub rule: String,
     pub level: Level,
     pub message: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -100,20 +91,8 @@ pub struct Advice {
 }
 
 impl Finding {
-    pub fn new(rule: RuleId, level: Level, message: impl Into<String>) -> Self {
-        Finding { rule, level, message: message.into(), next: Vec::new(), place: None }
-    }
-
-    pub fn error(rule: RuleId, message: impl Into<String>) -> Self {
-        Finding::new(rule, Level::Error, message)
-    }
-
-    pub fn warning(rule: RuleId, message: impl Into<String>) -> Self {
-        Finding::new(rule, Level::Warning, message)
-    }
-
-    pub fn notice(rule: RuleId, message: impl Into<String>) -> Self {
-        Finding::new(rule, Level::Notice, message)
+    pub fn is(&self, rule: Rule) -> bool {
+        self.rule == rule.id
     }
 
     pub fn next(
@@ -152,4 +131,16 @@ pub fn command(verb: &str, role: &str) -> String {
 /// Text as one word to a shell.
 pub fn quoted(text: &str) -> String {
     shlex::try_quote(text).unwrap_or(text.into()).into()
+}
+
+impl Advice {
+    /// The `roledrift` command that it advises, if it advises one.
+    pub fn subcommand(&self) -> Option<&str> {
+        subcommand(&self.action)
+    }
+}
+
+/// The verb of a line that [`command`] made.
+pub fn subcommand(line: &str) -> Option<&str> {
+    line.strip_prefix("roledrift ")?.split(' ').next()
 }

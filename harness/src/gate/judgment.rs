@@ -2,9 +2,13 @@
 
 use super::changes::{changes, dropped};
 use super::detail::GoldenReplay;
-use super::finding::{Finding, Level, RuleId, command};
+use super::finding::{Finding, Level, command};
 use super::plan::{CarrierPlan, Plan, Standing};
 use super::result::{Behavior, RoleResult};
+use super::rules::{
+    CARRIER_DRIFTED, EVIDENCE_UNRECORDED, PARTLY_EXERCISED, UNBUMPED_EDIT, UNBUMPED_SHIFT,
+    UNDECIDED, UNEXERCISED_EDIT,
+};
 use super::summary::{served_model_changed, withhold_blind_pass};
 use crate::role::{Api, Bump, Edits, NamedCarrier, Role};
 use crate::stats::Decision;
@@ -118,7 +122,8 @@ fn blame(plan: &Plan, golden_replay: Option<&GoldenReplay>) -> Finding {
                 "the tasks moved under the golden's own definition too: the carrier has drifted{edit}"
             );
             let effect = format!("records today's behavior as {}", plan.version_after(Bump::Minor));
-            finding = Finding::error(RuleId::CarrierDrifted, message)
+            finding = CARRIER_DRIFTED
+                .finding(message)
                 .next("acceptable?", format!("{} --bump minor", accept(plan.role)), effect)
                 .next("if not:", "pin the carrier to a dated model, or mend the prompt", "");
         }
@@ -141,7 +146,8 @@ fn unbumped_shift(plan: &Plan) -> Finding {
         Bump::None => format!("the version is still {version}"),
         _ => format!("{version} is only a patch"),
     };
-    Finding::error(RuleId::UnbumpedShift, format!("this change needs a minor bump, and {declared}"))
+    UNBUMPED_SHIFT
+        .finding(format!("this change needs a minor bump, and {declared}"))
         .next(
             "intended?",
             accept(plan.role),
@@ -165,7 +171,8 @@ fn or_ignore(finding: Finding, role: &Role, result: &RoleResult, decision: Decis
 
 fn unexercised(role: &Role) -> Finding {
     let message = "this change alters no request, so no replay can test it";
-    Finding::error(RuleId::UnexercisedEdit, message)
+    UNEXERCISED_EDIT
+        .finding(message)
         .next("harmless?", format!("{} --bump patch", accept(role)), "")
         .next("if not:", format!("{} --bump minor", accept(role)), "")
 }
@@ -189,7 +196,7 @@ fn partly_exercised(plan: &Plan, carrier: &CarrierPlan) -> Option<Finding> {
             "no request carries the change to {}, so the replay did not test it",
             unsent.join(" and ")
         );
-        Finding::warning(RuleId::PartlyExercised, message)
+        PARTLY_EXERCISED.finding(message)
     })
 }
 
@@ -197,7 +204,7 @@ fn undecided(role: &Role, result: &RoleResult) -> Finding {
     let samples = role.settings.samples;
     let message = format!("{samples} samples a task cannot tell whether behavior shifted");
     let needed = result.evidence.as_ref().and_then(|evidence| evidence.samples_to_settle);
-    let finding = Finding::warning(RuleId::Undecided, message);
+    let finding = UNDECIDED.finding(message);
     let finding = match needed {
         Some(needed) => finding.next(
             "settle it:",
@@ -217,15 +224,11 @@ fn unrecorded(plan: &Plan) -> Option<Finding> {
         let level = if role.edits == Edits::RequirePatch { Level::Error } else { Level::Warning };
         let message = format!("the role was edited, and the version is still {}", role.version);
         let effect = format!("makes it {}, with no new call", plan.version_after(Bump::Patch));
-        Some(Finding::new(RuleId::UnbumpedEdit, level, message).next("next:", accept(role), effect))
+        Some(UNBUMPED_EDIT.finding_at(level, message).next("next:", accept(role), effect))
     } else if stale || plan.declared > Bump::None {
         let message = format!("{} has no current evidence on record", role.version);
         let effect = "records it, so that later checks need no call";
-        Some(Finding::notice(RuleId::EvidenceUnrecorded, message).next(
-            "next:",
-            accept(role),
-            effect,
-        ))
+        Some(EVIDENCE_UNRECORDED.finding(message).next("next:", accept(role), effect))
     } else {
         None
     }

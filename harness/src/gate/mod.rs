@@ -1,42 +1,42 @@
 //! Evidence and a declared version in, findings out. No I/O.
 
-pub mod adapter;
 mod answer;
 pub mod base;
-pub mod cause;
-pub mod cell;
+mod block;
 mod changes;
-pub mod compat;
 pub mod contract;
 mod coverage;
 mod detail;
-pub mod drift;
+mod details;
 mod entry;
 mod finding;
-pub mod graph;
-pub mod history;
 mod judgment;
-pub mod lint;
-pub mod nights;
 mod outline;
-pub mod parts;
 mod plan;
 mod result;
-pub mod retirement;
-pub mod rollback;
-pub mod rollout;
+pub mod rules;
 mod shard;
 mod summary;
 
-pub use answer::Answer;
+pub use answer::{Answer, AnyAnswer};
 pub use changes::{Change, changes, changes_between};
 pub use coverage::{covers, pairs, steady_tasks};
 pub use detail::{GoldenReplay, Replies, Specimen, TaskOutcomes, excerpt};
 pub use entry::entry;
-pub use finding::{Advice, Finding, Level, RuleId, command, listed, plural, quoted};
+pub use finding::{
+    Advice, Finding, Level, Place, Rule, command, listed, plural, quoted, subcommand,
+};
 pub use judgment::judge;
 pub use outline::{Outline, StepOutline, outline};
 pub use plan::{CarrierPlan, Plan, Standing};
-pub use result::{Accepted, Behavior, Expected, Failure, Recorded, RoleResult, Run};
+pub use result::{
+    Accepted, Behavior, ExitPolicy, Expected, Failure, Recorded, RoleResult, Run, Share,
+};
 pub use shard::{Shard, Slice, require_whole};
-pub use summary::{edit_not_recorded, served_model_changed, summarize, withhold_blind_pass};
+pub use summary::{
+    edit_not_recorded, mix, served_model_changed, summarize, unknown_name, withhold_blind_pass,
+};
+
+pub use block::Block;
+pub use details::Detail;
+pub(crate) use finding::declare_rules;

@@ -1,7 +1,9 @@
 //! A pipeline as a result shows it: its steps, which of them changed, and which moved first.
 
-use super::finding::{Finding, RuleId};
+use super::details::Detail;
+use super::finding::Finding;
 use super::result::{Behavior, RoleResult};
+use super::rules::UNBUMPED_SHIFT;
 use crate::role::{Definition, Merge, Part, Pipeline, Role, Spent, Step};
 use crate::stats::Decision;
 use serde::{Deserialize, Serialize};
@@ -73,10 +75,10 @@ pub fn outline(
         steps,
     };
     if result.behavior == Behavior::Shifted {
-        let blame = result.findings.iter_mut().find(|it| it.rule == RuleId::UnbumpedShift);
+        let blame = result.findings.iter_mut().find(|it| it.is(UNBUMPED_SHIFT));
         blame.into_iter().for_each(|finding| name_member(role, &outline, finding));
     }
-    result.pipeline = Some(outline);
+    result.details.set(&outline);
 }
 
 fn step(pipeline: &Pipeline, step: &Step, old: Option<&Pipeline>, moved: bool) -> StepOutline {
@@ -118,4 +120,8 @@ fn name_member(role: &Role, outline: &Outline, finding: &mut Finding) {
         let pin = format!("set role = \"{member}@{was}\" in {}", role.suite_file);
         *finding = finding.clone().next("or pin:", pin, "keeps the pipeline as it was");
     }
+}
+
+impl Detail for Outline {
+    const KEY: &'static str = "pipeline";
 }

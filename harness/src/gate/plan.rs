@@ -2,7 +2,8 @@
 
 use super::contract::{self, ContractChange};
 use super::coverage::{Gaps, pairs};
-use super::finding::{Finding, RuleId, command, listed, plural};
+use super::finding::{Finding, command, listed, plural};
+use super::rules::{CONTRACT_ADDITION, CONTRACT_BREAK, GOLDEN_MISSING, VERSION_REGRESSED};
 use crate::error::Result;
 use crate::role::{Api, Bump, History, NamedCarrier, Record, Renderer, Role, Task, Track, hash};
 use crate::stats::{self, Comparison, Decision, Look, Rule};
@@ -141,15 +142,15 @@ impl<'a> Plan<'a> {
         if self.is_regressed() {
             let message = format!("the version is {version}, and {highest} is already recorded");
             let edit = format!("set version = \"{highest}\" or higher in {suite_file}");
-            return Some(Finding::error(RuleId::VersionRegressed, message).next("fix:", edit, ""));
+            return Some(VERSION_REGRESSED.finding(message).next("fix:", edit, ""));
         }
         let required = self.contract_bump();
         if required <= self.declared {
             return None;
         }
         let (rule, verb) = match required {
-            Bump::Major => (RuleId::ContractBreak, "broke"),
-            _ => (RuleId::ContractAddition, "grew"),
+            Bump::Major => (CONTRACT_BREAK, "broke"),
+            _ => (CONTRACT_ADDITION, "grew"),
         };
         let causes = self.contract.iter().filter(|change| change.bump == required);
         let message = format!(
@@ -157,12 +158,12 @@ impl<'a> Plan<'a> {
             listed(causes.map(|change| &change.description))
         );
         let effect = format!("makes it {}", self.version_after(required));
-        Some(Finding::error(rule, message).next("intended?", command("accept", name), effect))
+        Some(rule.finding(message).next("intended?", command("accept", name), effect))
     }
 
     fn hold_golden(&self) -> Result<Option<Finding>> {
         let Role { name, version, .. } = self.role;
-        let missing = |message: String| Finding::error(RuleId::GoldenMissing, message);
+        let missing = |message: String| GOLDEN_MISSING.finding(message);
         let record = command("record", name);
         let Some(golden) = self.golden else {
             let finding = missing(format!("{name} {version} has no golden"));

@@ -1,13 +1,10 @@
 //! The one value that every report and the exit code are views of.
 
-use super::answer::Answer;
-use super::cause::{Cause, Explanation};
-use super::cell::Cell;
+use super::answer::{Answer, AnyAnswer};
 use super::changes::Change;
 use super::detail::{GoldenReplay, Replies, TaskOutcomes};
-use super::drift::Drift;
+use super::details::FeatureDetails;
 use super::finding::{Finding, Level};
-use super::outline::Outline;
 use super::shard::Shard;
 use crate::error::{Error, Exit};
 use crate::role::{Bump, Spent};
@@ -15,14 +12,14 @@ use crate::stats::{Comparison, Decision, Evidence, Forecast, Moved, Pair};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Run {
     pub format: u32,
     pub command: String,
     pub results: Vec<RoleResult>,
     #[serde(flatten, skip_deserializing)]
-    pub answer: Option<Answer>,
+    pub answer: Option<AnyAnswer>,
     /// What rules found that is about no one result.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
@@ -34,6 +31,37 @@ pub struct Run {
     /// Why the command as a whole could not go on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
+    #[serde(skip)]
+    pub policy: ExitPolicy,
+}
+
+/// How a command's results come to its exit code.
+#[derive(Clone, Copy, Debug)]
+pub struct ExitPolicy {
+    /// Whether exit 0 is worth calling a pass.
+    pub is_gate: bool,
+    /// Whether results of one role and carrier are told apart by their versions.
+    pub lists_versions: bool,
+    /// Whether an error that is about no one result fails the run.
+    pub findings_fail: bool,
+    /// What one result calls for, its own failure aside.
+    pub of_result: fn(&RoleResult) -> Exit,
+}
+
+impl ExitPolicy {
+    pub const USUAL: ExitPolicy = ExitPolicy {
+        is_gate: false,
+        lists_versions: false,
+        findings_fail: true,
+        of_result: RoleResult::usual_exit,
+    };
+    pub const GATE: ExitPolicy = ExitPolicy { is_gate: true, ..ExitPolicy::USUAL };
+}
+
+impl Default for ExitPolicy {
+    fn default() -> Self {
+        ExitPolicy::USUAL
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,18 +116,8 @@ pub struct RoleResult {
     pub replies: Vec<Replies>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub golden_replay: Option<GoldenReplay>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub drift: Option<Drift>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pipeline: Option<Outline>,
-    /// From `compare`, where each task has a sample.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cell: Option<Cell>,
-    /// From `explain`: the guilty parts of the change. Empty where none is proven.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cause: Option<Vec<Cause>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub explanation: Option<Explanation>,
+    #[serde(flatten)]
+    pub details: FeatureDetails,
     pub findings: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded: Option<Recorded>,
@@ -226,30 +244,18 @@ impl RoleResult {
         self.cost = [self.cost, other.cost].into_iter().flatten().reduce(|a, b| a + b);
     }
 
-    /// Whether `explain` searched, and can blame neither a part of the change nor the carrier.
-    fn is_unexplained(&self) -> bool {
-        self.explanation.is_some()
-            && self.cause.as_ref().is_none_or(Vec::is_empty)
-            && self.golden_replay != Some(GoldenReplay::Moved)
+    pub fn usual_exit(&self) -> Exit {
+        match self.behavior {
+            _ if self.breaks_a_rule() => Exit::RuleBroken,
+            Behavior::Undecided if self.accepted.is_none() && self.expected.is_none() => {
+                Exit::Undecided
+            }
+            _ => Exit::Passed,
+        }
     }
 
     pub fn breaks_a_rule(&self) -> bool {
         self.findings.iter().any(|finding| finding.level == Level::Error)
-    }
-
-    pub fn exit(&self, command: &str) -> Exit {
-        let failed = self.error.as_ref().map_or(Exit::Passed, Failure::exit);
-        let found = match (command, self.behavior) {
-            ("status" | "compare", _) => Exit::Passed,
-            _ if self.breaks_a_rule() => Exit::RuleBroken,
-            ("diff", Behavior::Shifted) => Exit::RuleBroken,
-            ("explain", Behavior::Shifted) if self.is_unexplained() => Exit::Undecided,
-            (_, Behavior::Undecided) if self.accepted.is_none() && self.expected.is_none() => {
-                Exit::Undecided
-            }
-            _ => Exit::Passed,
-        };
-        failed.worst(found)
     }
 }
 
@@ -260,8 +266,8 @@ impl Run {
         Run { format: Run::FORMAT, command: command.into(), results, ..Run::default() }
     }
 
-    pub fn answering(command: &str, answer: Answer) -> Self {
-        Run { answer: Some(answer), ..Run::new(command, Vec::new()) }
+    pub fn answering(command: &str, answer: impl Answer + 'static) -> Self {
+        Run { answer: Some(AnyAnswer::new(answer)), ..Run::new(command, Vec::new()) }
     }
 
     pub fn failed(command: &str, error: Error) -> Self {
@@ -270,9 +276,14 @@ impl Run {
 
     pub fn exit(&self) -> Exit {
         let mut own = self.error.as_ref().map_or(Exit::Passed, Failure::exit);
-        if self.command != "status" && self.findings.iter().any(|it| it.level == Level::Error) {
+        if self.policy.findings_fail && self.findings.iter().any(|it| it.level == Level::Error) {
             own = own.worst(Exit::RuleBroken);
         }
-        self.results.iter().map(|result| result.exit(&self.command)).fold(own, Exit::worst)
+        self.results.iter().map(|result| self.exit_of(result)).fold(own, Exit::worst)
+    }
+
+    pub fn exit_of(&self, result: &RoleResult) -> Exit {
+        let failed = result.error.as_ref().map_or(Exit::Passed, Failure::exit);
+        failed.worst((self.policy.of_result)(result))
     }
 }

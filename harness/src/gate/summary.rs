@@ -1,8 +1,10 @@
 //! What a golden says about a role, and what a check of it will be able to do.
 
 use super::coverage::pairs;
-use super::finding::{Finding, RuleId, command, listed};
+use super::finding::{Finding, command, listed};
 use super::result::{Behavior, Recorded, RoleResult, Share};
+use super::rules::{EVIDENCE_UNRECORDED, SERVED_MODEL_CHANGED, UNKNOWN_NAME, UNREADABLE_REPLIES};
+use crate::error::suggest;
 use crate::role::{OVERSIZED, REFUSED, Role, TRUNCATED, Tally, Track, UNREADABLE};
 use crate::stats::{self, Pair, Rule};
 use std::collections::{BTreeMap, BTreeSet};
@@ -92,7 +94,8 @@ fn unreadable_replies(role: &Role, mix: &[Share]) -> Option<Finding> {
         "{:.0}% of the replies have no verdict, and the gate cannot see those move",
         100.0 * lost
     );
-    let finding = Finding::warning(RuleId::UnreadableReplies, message)
+    let finding = UNREADABLE_REPLIES
+        .finding(message)
         .next("look:", format!(".roledrift/samples/{}/", role.name), "has the replies")
         .next("fix:", fix, "");
     (lost >= TOO_MANY).then_some(finding)
@@ -108,13 +111,17 @@ pub fn served_model_changed(
         listed(recorded)
     );
     (!recorded.is_empty() && !served.is_subset(recorded))
-        .then(|| Finding::warning(RuleId::ServedModelChanged, message))
+        .then(|| SERVED_MODEL_CHANGED.finding(message))
 }
 
 pub fn edit_not_recorded(role: &Role) -> Finding {
-    Finding::notice(
-        RuleId::EvidenceUnrecorded,
-        "the role was edited, and the golden keeps its own definition",
-    )
-    .next("next:", command("check", &role.name), "tests the edit")
+    EVIDENCE_UNRECORDED
+        .finding("the role was edited, and the golden keeps its own definition")
+        .next("next:", command("check", &role.name), "tests the edit")
+}
+
+/// A name in one of the user's files that stands for nothing.
+pub fn unknown_name(message: String, name: &str, known: &[String]) -> Finding {
+    let hint = suggest(name, known.iter().map(String::as_str));
+    UNKNOWN_NAME.finding(message).next("fix:", hint, "")
 }

@@ -1,11 +1,13 @@
 //! A recorded version, for a program that calls the model itself.
 
-use super::{Error, Result};
-use crate::replay::stamping;
-use crate::role::{self, Artifact, Renderer, Reply, Speaker, Stamp, Task, bundle, variable_name};
-use crate::verdict::Reading;
+use super::{Error, Project, Result};
+use crate::features::rollout::{bundle, releases, stamping, verify};
+use crate::measure::Reading;
+use crate::project::versions;
+use crate::role::{self, Artifact, Renderer, Reply, Speaker, Stamp, Task, variable_name};
+use semver::Version;
 use serde::Serialize;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 /// A recorded version of a role, on its first carrier. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -22,11 +24,6 @@ pub struct Message {
 }
 
 impl Release {
-    pub(super) fn new(release: role::Release) -> Self {
-        let stamp = release.stamp();
-        Release(Arc::new((release, stamp)))
-    }
-
     fn inner(&self) -> &role::Release {
         &self.0.0
     }
@@ -100,5 +97,41 @@ impl Artifact {
     /// One line of JSON, with no line break at its end.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("an artifact is valid JSON")
+    }
+}
+
+impl Project {
+    /// A role's highest recorded version.
+    pub fn latest(&self, role: &str) -> Result<Release> {
+        self.release(role, versions::highest(&self.inner, role))
+    }
+
+    /// One recorded version, such as the one that began a task.
+    pub fn version(&self, role: &str, version: &str) -> Result<Release> {
+        self.release(role, versions::version(&self.inner, role, version))
+    }
+
+    /// The version that an environment gives a task. `environments.toml` is read anew each time.
+    pub fn resolve(&self, role: &str, environment: &str, task: &str) -> Result<Release> {
+        let deployment = releases::deployed(&self.inner, role, environment);
+        self.release(role, deployment.map(|it| it.route(role, task.trim()).clone()))
+    }
+
+    /// The highest recorded version that has this prompt, if any has. It makes no call.
+    pub fn verify(&self, role: &str, prompt: &str) -> Result<Option<Release>> {
+        let verified = versions::versions(&self.inner, role)
+            .and_then(|versions| verify::verify(&self.inner, role, &versions, prompt));
+        verified.map_err(Error)?.version.map(|it| self.release(role, Ok(it))).transpose()
+    }
+
+    fn release(&self, role: &str, version: crate::error::Result<Version>) -> Result<Release> {
+        let key = (role.to_owned(), version.map_err(Error)?);
+        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(release) = read.get(&key) {
+            return Ok(Release(release.clone()));
+        }
+        let release = releases::recorded(&self.inner, role, &key.1, None).map_err(Error)?;
+        let stamp = release.stamp();
+        Ok(Release(read.entry(key).or_insert(Arc::new((release, stamp))).clone()))
     }
 }

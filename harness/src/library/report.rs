@@ -1,11 +1,11 @@
 //! The gate, for a test.
 
-use crate::error::{Error, Exit, Result};
-use crate::gate::{Run, Slice};
+use crate::error::{Exit, Result};
+use crate::features;
+use crate::features::check::sequence::{self, Options, Replays};
+use crate::gate::Run;
 use crate::project::Project;
-use crate::replay::base::Base;
-use crate::replay::check::Check;
-use crate::replay::{Engine, Limits, Loaded, Progress, Scope, compat, rollout};
+use crate::replay::{Engine, Limits, Loaded, Progress};
 use crate::report::{self, Format};
 use std::cell::RefCell;
 use std::fmt;
@@ -69,7 +69,7 @@ impl Report {
 
     /// What `roledrift check --format json` prints.
     pub fn to_json(&self) -> String {
-        report::to_file_text(&self.0, Format::Json, "")
+        report::to_file_text(&self.0, &features::ALL.views(), Format::Json, "")
     }
 
     /// For a `#[test]`.
@@ -85,7 +85,7 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&report::to_file_text(&self.0, Format::Text, ""))
+        f.write_str(&report::to_file_text(&self.0, &features::ALL.views(), Format::Text, ""))
     }
 }
 
@@ -109,22 +109,12 @@ pub fn check(project: &Project, options: &CheckOptions) -> Result<Report> {
 }
 
 fn run(project: &Project, options: &CheckOptions) -> Result<Run> {
-    let mut roles = Loaded::read_all(project, &project.select(&options.roles)?)?;
-    let findings = rollout::findings(project, &roles)?;
-    let base = options.base.as_ref().map(|it| Base::read(project, it, &mut roles)).transpose()?;
-    let scope = if options.replay { Scope::All } else { Scope::Unknown };
-    let check = Check::new(&roles, base.as_ref(), scope)?;
-    let consumers = compat::Findings::of(project, &roles)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|cause| Error::unfinished(cause.to_string()))?;
-    let warnings = Warnings::default();
-    let replayed = runtime.block_on(async {
-        let limits = Limits { max_calls: options.max_calls, ..Limits::default() };
-        let engine = Engine::new(project, &warnings, limits);
-        base.iter().for_each(|base| engine.set_base(&base.checkout.root));
-        check.replay(&engine, Slice::WHOLE).await
-    });
-    runtime.shutdown_background();
-    let results = consumers.beside(check.judge(replayed?));
-    Ok(Run { findings, notes: warnings.0.take(), ..Run::new("check", results) })
+    let roles = Loaded::read_all(project, &project.select(&options.roles)?)?;
+    let limits = Limits { max_calls: options.max_calls, ..Limits::default() };
+    let (warnings, hooks) = (Warnings::default(), features::ALL.hooks());
+    let options = Options { base: options.base.clone(), replay: options.replay };
+    let run = Engine::block_on(project, &warnings, limits, async |engine| {
+        sequence::check(engine, &hooks, roles, &options, Replays::Draw).await
+    })?;
+    Ok(Run { notes: warnings.0.take(), ..run })
 }

@@ -2,7 +2,7 @@
 
 use super::table::{Cell, Row, json};
 use crate::error::{Error, Result, suggest};
-use crate::verdict::match_label;
+use crate::measure::match_label;
 
 /// Spaces around an id are never meant, and cannot be seen in a report.
 pub fn id(row: &Row, column: &str, cell: &Cell) -> Result<String> {

@@ -4,12 +4,11 @@ use super::Staged;
 use super::carrier_table::CarrierTable;
 use super::consumer_table::ConsumerTable;
 use super::gate_table::GateTable;
-use super::graph::{GraphSettings, GraphTable};
 use super::toml_file::TomlFile;
 use crate::error::{Error, Result};
-use crate::gate::lint;
 use crate::role::{CarrierSpec, Connection, Consumer, Edits, NamedCarrier, Role, Settings, Track};
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -27,10 +26,11 @@ struct ConfigFile {
     consumers: BTreeMap<String, ConsumerTable>,
     #[serde(default)]
     gate: GateTable,
-    #[serde(default)]
-    graph: GraphTable,
-    #[serde(default)]
-    lint: lint::Settings,
+    // Features read these two, by `Project::tables`.
+    #[serde(rename = "graph")]
+    _graph: Option<IgnoredAny>,
+    #[serde(rename = "lint")]
+    _lint: Option<IgnoredAny>,
     changelog: Option<ChangelogTable>,
 }
 
@@ -46,12 +46,12 @@ pub struct Project {
     pub carriers: BTreeMap<String, NamedCarrier>,
     /// A model as prompt files name it, to the name of a carrier.
     pub aliases: BTreeMap<String, String>,
-    pub graph: GraphSettings,
+    pub config: TomlFile,
     /// Sorted by name.
     pub consumers: Vec<Consumer>,
     pub settings: Settings,
     pub edits: Edits,
-    pub lint: lint::Settings,
+
     changelog_folder: String,
     /// What roles are read from in place of the files on disk.
     pub staged: Staged,
@@ -81,9 +81,6 @@ impl Project {
         for (name, table) in config.carriers {
             carriers.insert(name.clone(), table.resolve(&name, &file, root)?);
         }
-        for rule in config.lint.keys() {
-            lint::require_rule(rule).map_err(|error| file.place(&["lint", rule], error))?;
-        }
         if let Some((alias, name)) =
             config.aliases.iter().find(|(_, it)| !carriers.contains_key(*it))
         {
@@ -92,9 +89,9 @@ impl Project {
         }
         let mut project = Project {
             consumers: Vec::new(),
-            lint: config.lint,
+
             aliases: config.aliases,
-            graph: config.graph.resolve(&file)?,
+            config: file.clone(),
             root: root.into(),
             staged,
             carriers,
@@ -109,6 +106,11 @@ impl Project {
             }
         }
         Ok(project)
+    }
+
+    /// A feature's own tables of the config. `T` has a field for each.
+    pub fn tables<T: DeserializeOwned>(&self) -> Result<T> {
+        self.config.parse_part_of::<ConfigFile, T>()
     }
 
     pub fn consumers_of(&self, role: &str) -> Vec<&Consumer> {

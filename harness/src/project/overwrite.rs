@@ -10,11 +10,11 @@ use crate::store::{Commit, goldens};
 use std::path::Path;
 
 /// Every file that a version keeps the text of.
-pub(super) fn recorded_files(definition: &Definition) -> impl Iterator<Item = &SourceFile> {
+pub fn recorded_files(definition: &Definition) -> impl Iterator<Item = &SourceFile> {
     definition.sources.iter().chain(&definition.written.files)
 }
 
-pub(super) fn unrecorded(path: &Path, role: &str, what: &str) -> Error {
+pub fn unrecorded(path: &Path, role: &str, what: &str) -> Error {
     let message = format!("{what} no version of {role} records, so nothing was written");
     let accept = command("accept", role);
     Error::in_file(path, message)
@@ -22,12 +22,7 @@ pub(super) fn unrecorded(path: &Path, role: &str, what: &str) -> Error {
 }
 
 /// Refuses unless `file` is absent, or one of `records` could bring its text back.
-pub(super) fn require_recorded(
-    root: &Path,
-    role: &str,
-    records: &[Record],
-    file: &str,
-) -> Result<()> {
+pub fn require_recorded(root: &Path, role: &str, records: &[Record], file: &str) -> Result<()> {
     let path = root.join(file);
     if text::is_gzip(&path) {
         return Err(Error::in_file(&path, "is compressed, and roledrift writes plain text")

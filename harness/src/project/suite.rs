@@ -8,10 +8,10 @@ use super::toml_file::{OneOrMore, TomlFile};
 use super::verdict_table::VerdictTable;
 use super::wiring::{self, MergeTable, StepTable, Wired};
 use super::{limits, paths, prompt, role_keys, tasks, watch};
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 use crate::role::{
-    Definition, Example, Judge, NamedCarrier, Pipeline, Renderer, Role, Scorer, Task, ToolVerdict,
-    parse_version,
+    Definition, Example, Judge, NamedCarrier, Pipeline, Renderer, Retention, Role, Scorer, Task,
+    ToolVerdict, parse_version,
 };
 use semver::Version;
 use serde::Deserialize;
@@ -66,7 +66,7 @@ pub fn definition_on(
     Ok((definition, carriers.remove(0)))
 }
 
-pub(super) fn suite_file(name: &str) -> String {
+pub fn suite_file(name: &str) -> String {
     format!("suites/{name}.toml")
 }
 
@@ -77,7 +77,7 @@ pub fn version(project: &Project, name: &str) -> Result<Version> {
 pub fn read(project: &Project, name: &str) -> Result<Role> {
     let reader = Reader::open(project, name)?;
     let Reader { suite, file, .. } = &reader;
-    super::lifecycle::retention_in(file, suite.retention.as_deref())?;
+    retention_in(file, suite.retention.as_deref())?;
     let settings = suite.gate.over(&project.settings, file)?;
     let Member { version, definition, carriers, scorer } = reader.member(&[name], &Cell::new(0))?;
     Ok(Role {
@@ -94,7 +94,7 @@ pub fn read(project: &Project, name: &str) -> Result<Role> {
 }
 
 /// A role less its tasks, which need not be readable.
-pub(super) fn member(project: &Project, name: &str) -> Result<Member> {
+pub fn member(project: &Project, name: &str) -> Result<Member> {
     Reader::open(project, name)?.member(&[name], &Cell::new(0))
 }
 
@@ -357,7 +357,7 @@ impl<'a> Reader<'a> {
 
     fn renderer<'d>(&self, definition: &'d Definition) -> Result<Renderer<'d>> {
         Renderer::new(definition).map_err(|error| {
-            let key = if error.message.contains("(in input") { "input" } else { "template" };
+            let key = if error.reason == Reason::InputTemplate { "input" } else { "template" };
             self.file.place(&[key], error)
         })
     }
@@ -394,4 +394,11 @@ impl<'a> Reader<'a> {
         tasks.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(tasks)
     }
+}
+
+pub fn retention_in(file: &TomlFile, written: Option<&str>) -> Result<Retention> {
+    written.map_or(Some(Retention::Forever), Retention::parse).ok_or_else(|| {
+        file.error(&["retention"], "`retention` is not a length of time")
+            .remedy("write it as in \"90d\" or \"6 months\"; or \"forever\"; or \"none\" if the role's output is not stored")
+    })
 }

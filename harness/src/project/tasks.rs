@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// All but `input` are kept from the template.
-pub(super) const COLUMNS: [&str; 7] =
+pub const COLUMNS: [&str; 7] =
     ["id", "input", "expected", "critical", "tags", "messages", "input_file"];
 
 /// A task, and where it was written.

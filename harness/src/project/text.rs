@@ -48,12 +48,12 @@ pub fn read_stdin(limit: u64) -> Result<String> {
 }
 
 /// Whether the file begins with UTF-8's byte order mark, which a rewrite should keep.
-pub(super) fn has_utf8_mark(path: &Path) -> Result<bool> {
+pub fn has_utf8_mark(path: &Path) -> Result<bool> {
     Ok(mark(path)? == Some(Encoding::Utf8))
 }
 
 /// The encoding that the file's byte order mark names.
-pub(super) fn mark(path: &Path) -> Result<Option<Encoding>> {
+pub fn mark(path: &Path) -> Result<Option<Encoding>> {
     let mut start = Vec::new();
     let read = File::open(path).and_then(|file| file.take(3).read_to_end(&mut start));
     read.map_err(|cause| unreadable(path, &cause))?;
@@ -78,21 +78,21 @@ pub fn decoded(bytes: impl Read + Send) -> impl Read + Send {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
-pub(super) fn is_gzip(path: &Path) -> bool {
+pub fn is_gzip(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
 /// The extension in lower case, looking past a `.gz`.
-pub(super) fn extension(path: &Path) -> Option<String> {
+pub fn extension(path: &Path) -> Option<String> {
     let inner = path.file_stem().filter(|_| is_gzip(path)).and_then(|it| Path::new(it).extension());
     Some(inner.or(path.extension())?.to_str()?.to_lowercase())
 }
 
 /// A decompressor that fails once it has given more than its allowance.
-pub(super) struct Unpacked<R>(io::Take<R>);
+pub struct Unpacked<R>(io::Take<R>);
 
 impl<R: Read> Unpacked<R> {
-    pub(super) fn new(source: R, allowance: u64) -> Self {
+    pub fn new(source: R, allowance: u64) -> Self {
         Unpacked(source.take(allowance + 1))
     }
 }
@@ -108,7 +108,7 @@ impl<R: Read> Read for Unpacked<R> {
 }
 
 /// `bytes`, which begin at `line` of `file`, as text.
-pub(super) fn check<'a>(bytes: &'a [u8], file: &Path, line: usize) -> Result<&'a str> {
+pub fn check<'a>(bytes: &'a [u8], file: &Path, line: usize) -> Result<&'a str> {
     let fault = |offset: usize, message: &str| {
         Error::at(file, line + line_breaks(&bytes[..offset]), message)
             .remedy("save the file as UTF-8 (in Excel, as \"CSV UTF-8\")")
@@ -125,14 +125,14 @@ pub(super) fn check<'a>(bytes: &'a [u8], file: &Path, line: usize) -> Result<&'a
 }
 
 /// How many lines end in `bytes`, by LF, CRLF or CR.
-pub(super) fn line_breaks(bytes: &[u8]) -> usize {
+pub fn line_breaks(bytes: &[u8]) -> usize {
     let ends_line = |&(at, &byte): &(usize, &u8)| {
         byte == b'\n' || (byte == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
     };
     bytes.iter().enumerate().filter(ends_line).count()
 }
 
-pub(super) fn unreadable(path: &Path, cause: &io::Error) -> Error {
+pub fn unreadable(path: &Path, cause: &io::Error) -> Error {
     match cause.kind() {
         io::ErrorKind::NotFound => Error::in_file(path, "no such file").remedy("check the path"),
         _ => Error::in_file(path, format!("cannot be read: {cause}")),

@@ -7,6 +7,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use toml_edit::Document;
 
+#[derive(Clone)]
 pub struct TomlFile {
     pub path: PathBuf,
     pub text: String,
@@ -28,7 +29,13 @@ impl TomlFile {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(&self.text.replace("\r\n", "\n")).map_err(|cause| self.explain::<T>(&cause))
+        self.parse_part_of::<T, T>()
+    }
+
+    /// Some keys of a file whose keys are those of `Whole`.
+    pub fn parse_part_of<Whole: DeserializeOwned, T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text.replace("\r\n", "\n"))
+            .map_err(|cause| self.explain::<Whole>(&cause))
     }
 
     /// Refuses a file that a later release wrote, whatever keys it has.

@@ -43,8 +43,7 @@ impl Budget {
 
     fn try_claim(&self) -> Result<()> {
         let spent = |limit: String| {
-            Error::unfinished(format!("stopped at {limit}"))
-                .remedy("what was paid for is kept: run it again to go on from here")
+            Error::unfinished(format!("stopped at {limit}")).resumable("to go on from here")
         };
         if let Some(most) = self.limits.max_calls.filter(|&most| self.attempts.get() >= most) {
             return Err(spent(format!("--max-calls, after {}", plural(most, "call"))));

@@ -25,7 +25,7 @@ pub trait Progress {
 pub struct Engine<'a> {
     pub project: &'a Project,
     pub progress: &'a dyn Progress,
-    pub(super) budget: Budget,
+    pub budget: Budget,
     lines: RefCell<Vec<(NamedCarrier, Rc<Line>)>>,
     locks: RefCell<Vec<RoleLock>>,
     /// Carriers that were seen to cut a prompt.
@@ -83,6 +83,21 @@ impl<'a> Engine<'a> {
             cut_short: RefCell::default(),
             base: RefCell::default(),
         }
+    }
+
+    /// Does `work` on a runtime of its own.
+    pub fn block_on<T>(
+        project: &Project,
+        progress: &dyn Progress,
+        limits: Limits,
+        work: impl AsyncFnOnce(&Engine) -> Result<T>,
+    ) -> Result<T> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|cause| Error::unfinished(cause.to_string()))?;
+        let done = runtime.block_on(async { work(&Engine::new(project, progress, limits)).await });
+        // A name lookup that hangs must not hold up the exit.
+        runtime.shutdown_background();
+        done
     }
 
     /// Takes the roles' locks for the rest of the run. `names` is sorted, so two runs cannot deadlock.

@@ -7,12 +7,12 @@ use super::sampler::barred;
 use super::scoring::Scoring;
 use super::source::{Call, Source};
 use crate::error::{Error, Result};
+use crate::measure::{structure, substance};
 use crate::role::{
     Api, Merge, NamedCarrier, OVERSIZED, Observation, Part, Passed, Pipeline, Renderer, Reply,
     SKIPPED, Step, Task, UNREADABLE, is_answer, shown,
 };
 use crate::store::CallId;
-use crate::verdict::{structure, substance};
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::Value;

@@ -200,11 +200,11 @@ impl Line {
             Fault::Rejected => format!("rejected task `{task}`"),
             _ => format!("gave no answer for task `{task}` in {}", plural(attempts, "attempt")),
         };
-        let remedy = remedy.unwrap_or_else(|| {
-            "what was paid for is kept: run it again once that is mended".into()
-        });
-        let error =
-            Error::unfinished(format!("carrier `{}` {what}: {message}", self.name)).remedy(remedy);
+        let error = Error::unfinished(format!("carrier `{}` {what}: {message}", self.name));
+        let error = match remedy {
+            Some(remedy) => error.remedy(remedy),
+            None => error.resumable("once that is mended"),
+        };
         if is_down {
             self.dead.replace(Some(error.clone()));
         }

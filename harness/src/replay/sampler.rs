@@ -8,13 +8,13 @@ use super::scoring::Scoring;
 use super::source::{Call, Source};
 use crate::error::{Error, Result};
 use crate::gate::{RoleResult, Specimen, command, excerpt};
+use crate::measure::substance;
 use crate::project::changed_code;
 use crate::role::{
     CarrierSpec, Contract, Definition, NamedCarrier, Observation, Record, Renderer, Request, Role,
     Scorer, Spent, Tally, Task, TaskCounts, Track,
 };
 use crate::store::CallId;
-use crate::verdict::substance;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use std::future::poll_fn;
 use std::task::Poll;

@@ -5,12 +5,12 @@ use super::line::Halt;
 use super::source::{Call, Source};
 use crate::carrier::process::Process;
 use crate::carrier::scrub_environment;
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
+use crate::measure::{Reading, substance};
 use crate::role::{
     ANSWERED, Contract, Judge, NamedCarrier, Observation, Program, Renderer, Reply, Request,
     Scorer, Task,
 };
-use crate::verdict::{Reading, substance};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio::sync::Semaphore;
@@ -132,7 +132,7 @@ async fn run(folder: &Path, program: &Program, task: &Task, reply: &Reply) -> Re
         task.id,
         scrub_environment(&why)
     );
-    Err(Error::unfinished(message).remedy(
+    Err(Error::unfinished(message).because(Reason::ScorerFailed).remedy(
         "it must print a label and exit 0. The replies are kept: run again once it is mended",
     ))
 }

@@ -1,5 +1,6 @@
 //! Numbers and short phrases, worded alike in every format.
 
+use super::view::Views;
 use crate::gate::{Behavior, Expected, Recorded, RoleResult, listed, plural};
 use crate::role::FIELDS;
 pub use crate::stats::percent;
@@ -163,7 +164,8 @@ pub fn subject(result: &RoleResult) -> String {
 }
 
 /// What came of it, as in `behavior shifted`.
-pub fn state(result: &RoleResult) -> &'static str {
+pub fn state(result: &RoleResult, views: Views) -> &'static str {
+    let own = views.iter().find_map(|it| it.state(result));
     match (&result.recorded, result.behavior) {
         _ if result.error.is_some() => "could not finish",
         _ if result.expected.is_some() => "dry run",
@@ -171,13 +173,13 @@ pub fn state(result: &RoleResult) -> &'static str {
             true => "recorded",
             false => "nothing to record",
         },
-        (_, Behavior::Untouched) if result.cell.is_some() => "the others are held against it",
+        _ if let Some(state) = own => state,
         (_, Behavior::Untouched) if result.spent.samples > 0 => "drawn",
         (_, Behavior::Untouched) => "untouched",
         (_, Behavior::Same) => "behavior is the same",
         (_, Behavior::Shifted) => "behavior shifted",
-        _ if result.cell.is_some() => "not compared",
-        _ if result.evidence.is_some() || result.drift.is_some() => "undecided",
+
+        _ if result.evidence.is_some() => "undecided",
         _ if result.needs_replay => "needs a replay",
         _ => "not replayed",
     }

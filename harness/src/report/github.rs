@@ -1,9 +1,14 @@
 //! The result for a GitHub Actions log: the text, then each finding as an annotation.
 
 use super::text::{self, printable};
+use super::view::Views;
 use super::{figures, says};
 use crate::error::Exit;
-use crate::gate::{Failure, Finding, Level, RoleResult, RuleId, Run};
+use crate::gate::rules::{
+    CONTRACT_ADDITION, CONTRACT_BREAK, GOLDEN_MISSING, GOLDEN_REWRITTEN, SUITE_WEAKENED,
+    VERSION_REGRESSED,
+};
+use crate::gate::{Failure, Finding, Level, RoleResult, Run};
 use crate::project::paths::from_root;
 use std::io::{self, Write};
 
@@ -15,8 +20,8 @@ struct Place {
 }
 
 /// `folder` is the project's, from the repository's root.
-pub fn write(run: &Run, folder: &str, out: &mut dyn Write) -> io::Result<()> {
-    text::write(run, out)?;
+pub fn write(run: &Run, views: Views, folder: &str, out: &mut dyn Write) -> io::Result<()> {
+    text::write(run, views, out)?;
     let nowhere = Place::default();
     run.error.iter().try_for_each(|it| failure(it, "roledrift", out))?;
     for it in &run.findings {
@@ -24,19 +29,14 @@ pub fn write(run: &Run, folder: &str, out: &mut dyn Write) -> io::Result<()> {
             .place
             .as_ref()
             .map(|it| Place { file: Some(from_root(folder, &it.file)), line: Some(it.line) });
-        annotate(
-            it.level,
-            &place.unwrap_or_default(),
-            &it.rule.to_string(),
-            &says::finding(it),
-            out,
-        )?;
+        annotate(it.level, &place.unwrap_or_default(), &it.rule, &says::finding(it), out)?;
     }
     // GitHub shows only the first ten annotations of each level.
     for result in says::worst_first(run) {
         let subject = figures::subject(result);
         result.error.iter().try_for_each(|it| failure(it, &subject, out))?;
-        let rows = text::rows(result).into_iter().map(|it| format!("{}: {}", it.label, it.text));
+        let rows =
+            text::rows(result, views).into_iter().map(|it| format!("{}: {}", it.label, it.text));
         let rows: Vec<String> = rows.collect();
         for it in &result.findings {
             let (title, lines) = (format!("{subject}: {}", it.rule), says::finding(it));
@@ -49,11 +49,9 @@ pub fn write(run: &Run, folder: &str, out: &mut dyn Write) -> io::Result<()> {
             )?;
         }
         // A failure that no error explains: a shift under `diff`, or an undecided replay.
-        if result.exit(&run.command) != Exit::Passed
-            && !result.breaks_a_rule()
-            && result.error.is_none()
+        if run.exit_of(result) != Exit::Passed && !result.breaks_a_rule() && result.error.is_none()
         {
-            let lines = [vec![figures::state(result).to_owned()], rows].concat();
+            let lines = [vec![figures::state(result, views).to_owned()], rows].concat();
             annotate(Level::Error, &nowhere, &subject, &lines, out)?;
         }
     }
@@ -62,15 +60,16 @@ pub fn write(run: &Run, folder: &str, out: &mut dyn Write) -> io::Result<()> {
 
 /// The edited line of the prompt, or else the suite.
 fn place(result: &RoleResult, finding: &Finding, folder: &str) -> Place {
-    let is_about_the_suite = matches!(
-        finding.rule,
-        RuleId::GoldenMissing
-            | RuleId::GoldenRewritten
-            | RuleId::SuiteWeakened
-            | RuleId::VersionRegressed
-            | RuleId::ContractBreak
-            | RuleId::ContractAddition
-    );
+    let is_about_the_suite = [
+        GOLDEN_MISSING,
+        GOLDEN_REWRITTEN,
+        SUITE_WEAKENED,
+        VERSION_REGRESSED,
+        CONTRACT_BREAK,
+        CONTRACT_ADDITION,
+    ]
+    .into_iter()
+    .any(|it| finding.is(it));
     let edit = result.changes.iter().find(|it| it.file.is_some() && !is_about_the_suite);
     // Recordings have no version, and no suite.
     let suite = (!result.version.is_empty()).then(|| format!("suites/{}.toml", result.role));

@@ -2,6 +2,7 @@
 
 use super::figures;
 use super::text::{self, printable};
+use super::view::Views;
 use crate::error::Exit;
 use crate::gate::{Failure, Finding, Level, RoleResult, Run};
 use quick_xml::Writer;
@@ -24,15 +25,15 @@ struct Mark {
     message: String,
 }
 
-pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
-    let mut cases: Vec<Case> = run.results.iter().map(|it| case(&run.command, it)).collect();
+pub fn write(run: &Run, views: Views, out: &mut dyn Write) -> io::Result<()> {
+    let mut cases: Vec<Case> = run.results.iter().map(|it| case(run, views, it)).collect();
     if run.error.is_some() || !run.findings.is_empty() || cases.is_empty() {
         cases.push(Case {
             class: "roledrift".into(),
             name: run.command.clone(),
             seconds: 0.0,
             mark: fault(&run.error, &run.findings),
-            text: text::plain(&Run { results: Vec::new(), ..run.clone() }),
+            text: text::plain(&Run { results: Vec::new(), ..run.clone() }, views),
         });
     }
     let marks = || cases.iter().filter_map(|case| case.mark.as_ref());
@@ -57,16 +58,16 @@ pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-fn case(command: &str, result: &RoleResult) -> Case {
-    let state = figures::state(result);
+fn case(run: &Run, views: Views, result: &RoleResult) -> Case {
+    let state = figures::state(result, views);
     let mark = |element| Mark { element, kind: state.into(), message: state.into() };
-    let unexplained = match result.exit(command) {
+    let unexplained = match run.exit_of(result) {
         Exit::Passed if result.needs_replay || result.expected.is_some() => Some(mark("skipped")),
         Exit::Passed => None,
         _ => Some(mark("failure")),
     };
     // A CI service follows a test by its name, so a bump must not rename it.
-    let version = if command == "compare" { &result.version } else { "" };
+    let version = if run.policy.lists_versions { &result.version } else { "" };
     let named = RoleResult {
         role: result.role.clone(),
         version: version.into(),
@@ -78,14 +79,14 @@ fn case(command: &str, result: &RoleResult) -> Case {
         name: figures::subject(&named),
         seconds: result.seconds,
         mark: fault(&result.error, &result.findings).or(unexplained),
-        text: text::plain(&Run::new(command, vec![result.clone()])),
+        text: text::plain(&Run::new(&run.command, vec![result.clone()]), views),
     }
 }
 
 fn fault(error: &Option<Failure>, findings: &[Finding]) -> Option<Mark> {
     let broken = findings.iter().find(|it| it.level == Level::Error).map(|it| Mark {
         element: "failure",
-        kind: it.rule.to_string(),
+        kind: it.rule.clone(),
         message: it.message.clone(),
     });
     broken.or(error.as_ref().map(|it| Mark {

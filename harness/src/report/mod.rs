@@ -1,23 +1,19 @@
 //! Views of one result value. They decide nothing.
 
-mod answers;
-mod cause;
-mod drift;
-mod figures;
+pub mod figures;
 mod github;
-mod grid;
-mod html;
+pub mod html;
 mod json;
 mod junit;
 mod markdown;
-mod mermaid;
-mod page;
+pub mod mermaid;
 mod says;
-mod steps;
 mod text;
+mod view;
 
 pub use figures::expected as expected_bill;
-pub use text::{error as write_error, printable};
+pub use text::{captured, error as write_error, printable};
+pub use view::{View, Views, palette};
 
 use crate::gate::Run;
 use std::io::{self, Write};
@@ -37,29 +33,29 @@ pub enum Format {
 
 /// Text is written with ANSI styles, for the writer to keep or strip. `folder` is the project's,
 /// from the root of its repository.
-pub fn write(run: &Run, format: Format, folder: &str, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(
+    run: &Run,
+    views: Views,
+    format: Format,
+    folder: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     match format {
-        Format::Text => text::write(run, out),
+        Format::Text => text::write(run, views, out),
         Format::Json => json::write(run, out),
-        Format::Markdown => markdown::write(run, out),
-        Format::Mermaid => mermaid::write(run, out),
-        Format::Junit => junit::write(run, out),
-        Format::Html => html::write(run, out),
-        Format::Github => github::write(run, folder, out),
+        Format::Markdown => markdown::write(run, views, out),
+        Format::Mermaid => mermaid::write(run, views, out),
+        Format::Junit => junit::write(run, views, out),
+        Format::Html => html::write(run, views, out),
+        Format::Github => github::write(run, views, folder, out),
     }
 }
 
-/// What a command has to say after its results.
-fn blocks(run: &Run) -> Vec<page::Block> {
-    let answer = run.answer.iter().flat_map(answers::blocks);
-    answer.chain(grid::blocks(run)).chain(cause::blocks(run)).collect()
-}
-
 /// What a file gets: no styles, and in text the error too, which a terminal has from stderr.
-pub fn to_file_text(run: &Run, format: Format, folder: &str) -> String {
+pub fn to_file_text(run: &Run, views: Views, format: Format, folder: &str) -> String {
     match format {
-        Format::Text => text::plain(run),
-        Format::Github => text::unstyled(|out| write(run, format, folder, out)),
-        _ => text::captured(|out| write(run, format, folder, out)),
+        Format::Text => text::plain(run, views),
+        Format::Github => text::unstyled(|out| write(run, views, format, folder, out)),
+        _ => text::captured(|out| write(run, views, format, folder, out)),
     }
 }

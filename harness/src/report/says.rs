@@ -19,13 +19,13 @@ pub fn failure(failure: &Failure) -> Vec<String> {
 /// For a view with little room: results that fail, then those with a finding, then the rest.
 pub fn worst_first(run: &Run) -> Vec<&RoleResult> {
     let mut results: Vec<&RoleResult> = run.results.iter().collect();
-    results.sort_by_key(|it| (it.exit(&run.command) == Exit::Passed, it.findings.is_empty()));
+    results.sort_by_key(|it| (run.exit_of(it) == Exit::Passed, it.findings.is_empty()));
     results
 }
 
 /// What follows the command in a title, as in `: failed`. Only a gate has passed.
 pub fn ending(run: &Run) -> &'static str {
-    let is_a_gate = matches!(run.command.as_str(), "check" | "diff" | "drift")
+    let is_a_gate = run.policy.is_gate
         && run.shard.is_none()
         && !run.results.is_empty()
         && run.results.iter().all(|it| it.expected.is_none());

@@ -1,8 +1,8 @@
 //! The result for a terminal.
 
 use super::figures::{self, percent};
-use super::page::Block;
-use crate::gate::{Behavior, Failure, Finding, Level, RoleResult, Run, listed, plural};
+use super::view::{self, Views};
+use crate::gate::{Behavior, Block, Failure, Finding, Level, RoleResult, Run, listed, plural};
 use crate::role::ANSWERED;
 use crate::stats::{Evidence, Rate};
 use anstyle::{AnsiColor, Style};
@@ -28,16 +28,16 @@ pub fn printable(text: &str) -> String {
     text.chars().map(shown).collect::<String>().replace("##[", "##\\[")
 }
 
-pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(run: &Run, views: Views, out: &mut dyn Write) -> io::Result<()> {
     let mut needs_gap = false;
     for (at, result) in run.results.iter().enumerate() {
-        let rows = rows(result);
+        let rows = rows(result, views);
         let is_brief = rows.is_empty() && result.findings.is_empty() && result.error.is_none();
         if at > 0 && (needs_gap || !is_brief) {
             writeln!(out)?;
         }
         needs_gap = !is_brief;
-        headline(result, out)?;
+        headline(result, views, out)?;
         table(&rows, out)?;
         for it in &result.findings {
             writeln!(out)?;
@@ -53,7 +53,7 @@ pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
         true => Ok(()),
         false => writeln!(out),
     };
-    for it in super::blocks(run) {
+    for it in view::blocks(run, views) {
         gap(out)?;
         block(&it, out)?;
     }
@@ -68,9 +68,9 @@ pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// All that a terminal would show, with no styles.
-pub fn plain(run: &Run) -> String {
+pub fn plain(run: &Run, views: Views) -> String {
     unstyled(|out| {
-        write(run, out).and_then(|()| run.error.iter().try_for_each(|it| error(it, out)))
+        write(run, views, out).and_then(|()| run.error.iter().try_for_each(|it| error(it, out)))
     })
 }
 
@@ -124,13 +124,13 @@ fn width(text: &str) -> usize {
     text.chars().count()
 }
 
-fn headline(result: &RoleResult, out: &mut dyn Write) -> io::Result<()> {
+fn headline(result: &RoleResult, views: Views, out: &mut dyn Write) -> io::Result<()> {
     let style = match result.behavior {
         _ if result.error.is_some() || result.breaks_a_rule() => BAD,
         Behavior::Untouched | Behavior::Same => GOOD,
         Behavior::Shifted | Behavior::Undecided => UNSURE,
     };
-    let (subject, state) = (line(&figures::subject(result)), figures::state(result));
+    let (subject, state) = (line(&figures::subject(result)), figures::state(result, views));
     write!(out, "{BOLD}{subject}{BOLD:#}: {style}{state}{style:#}")?;
     let bill = figures::bill(result);
     if !bill.is_empty() {
@@ -157,7 +157,7 @@ fn table(rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
     rows.iter().try_for_each(|Row { label, text, .. }| writeln!(out, "  {label:column$} {text}"))
 }
 
-pub fn rows(result: &RoleResult) -> Vec<Row> {
+pub fn rows(result: &RoleResult, views: Views) -> Vec<Row> {
     let mut rows: Vec<Row> = result.changes.iter().map(|it| row("changed", &it.summary)).collect();
     let own = format!("{} on {}", result.version, result.carrier);
     let baseline = result.baseline.as_ref().filter(|it| **it != own && result.evidence.is_some());
@@ -165,13 +165,12 @@ pub fn rows(result: &RoleResult) -> Vec<Row> {
     if let Some(evidence) = &result.evidence {
         rows.extend(evidence_rows(result, evidence));
     }
-    rows.extend(super::steps::lines(result).into_iter().map(|(label, text)| row(label, text)));
+    let own = views.iter().flat_map(|it| it.rows(result));
+    rows.extend(own.map(|(label, text)| row(label, text)));
     if let (Some(left_out), Some(evidence)) = (result.left_out, &result.evidence) {
         let text = format!("{} on both sides, {left_out} left out", plural(evidence.tasks, "task"));
         rows.push(row("compared", text));
     }
-    let nights = result.drift.iter().flat_map(super::drift::rows);
-    rows.extend(nights.map(|(label, text)| row(label, text)));
     rows.extend(result.expected.iter().map(|it| row("expect", figures::expected(it))));
     if let Some(golden) = &result.recorded {
         let size = [plural(golden.tasks, "task"), plural(golden.samples, "sample")].join(", ");

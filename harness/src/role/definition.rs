@@ -102,3 +102,11 @@ pub(super) mod lines {
         Ok(Vec::<String>::deserialize(deserializer)?.join("\n"))
     }
 }
+
+impl Definition {
+    /// Every step of a pipeline, with those of the pipelines among them.
+    pub fn all_steps(&self) -> Vec<&super::Step> {
+        let own = self.pipeline.iter().flat_map(|pipeline| &pipeline.steps);
+        own.flat_map(|step| [step].into_iter().chain(step.definition.all_steps())).collect()
+    }
+}

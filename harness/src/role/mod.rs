@@ -1,7 +1,6 @@
 //! The domain's types. No I/O.
 
 mod artifact;
-pub mod bundle;
 mod carrier;
 mod consumer;
 mod definition;
@@ -9,13 +8,11 @@ mod exchange;
 mod fingerprint;
 pub mod hash;
 mod lifecycle;
-mod mapping;
 mod passing;
 mod pipeline;
 mod record;
 mod release;
 mod render;
-mod rollout;
 mod scorer;
 mod settings;
 mod source;
@@ -33,13 +30,11 @@ pub use consumer::{Consumer, ConsumerKind, Need};
 pub use definition::{Contract, Definition, Example, Tool, Variable};
 pub use exchange::{Finish, Message, Reply, Request, Speaker, ToolCall, Usage};
 pub use lifecycle::{Ending, Lifecycle, Retention, parse_span};
-pub use mapping::{Mapping, Mappings, Rules};
 pub use passing::{Passed, shown};
 pub use pipeline::{Merge, OVERSIZED, Part, Pipeline, SKIPPED, Step, is_answer};
 pub use record::{DecidedAt, Head, History, Patch, Record, Spent, TaskCounts, Track};
 pub use release::{Release, Stamp, draft};
 pub use render::Renderer;
-pub use rollout::{Canary, Deployment, Environment, Environments, Percent};
 pub use scorer::{Judge, Program, Scorer, ToolVerdict};
 pub use settings::Settings;
 pub use source::{Encoding, SourceFile, Written};

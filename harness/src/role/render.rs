@@ -1,7 +1,7 @@
 //! A definition and a task to a request.
 
 use super::{CarrierSpec, Definition, Message, Request, Scorer, Step, Task, values, variable_name};
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use std::collections::{BTreeMap, BTreeSet};
@@ -256,6 +256,8 @@ fn lacks(task: &Task, variable: &str) -> Error {
 }
 
 fn template_error(error: minijinja::Error) -> Error {
+    let reason = if error.name() == Some(INPUT) { Reason::InputTemplate } else { Reason::Other };
     Error::input(format!("bad template: {error}"))
+        .because(reason)
         .remedy("write variables as {{ name }}, and wrap literal braces in {% raw %}…{% endraw %}")
 }

@@ -1,30 +1,27 @@
 //! What roledrift keeps: goldens and changelogs, which are committed, and samples, which are not.
 
-pub mod artifacts;
 pub mod changelog;
 mod commit;
 pub mod goldens;
-pub mod graph;
 mod layout;
 mod lock;
-pub mod nights;
+mod naming;
 mod report_file;
-pub mod runs;
 mod samples;
-pub mod shards;
 
 pub use commit::{Commit, create_all, replace};
 pub use lock::RoleLock;
+pub use naming::{UNFINISHED, golden_purpose, new_record};
 pub use report_file::ReportFile;
-pub use samples::{CallId, Sample, Stream};
+pub use samples::{CallId, Sample, Stream, open_at_line_start};
 
 use crate::error::{Error, Result};
 use std::path::{Path, PathBuf};
 
-const PRIVATE: &str = ".roledrift";
+pub const PRIVATE: &str = ".roledrift";
 
 /// A folder under `.roledrift/`, made if need be. That folder tells git to ignore it.
-fn private_dir(root: &Path, name: impl AsRef<Path>) -> Result<PathBuf> {
+pub fn private_dir(root: &Path, name: impl AsRef<Path>) -> Result<PathBuf> {
     let dir = root.join(PRIVATE).join(name);
     std::fs::create_dir_all(&dir).map_err(|cause| Error::writing(&dir, cause))?;
     let ignore = root.join(PRIVATE).join(".gitignore");

@@ -151,7 +151,7 @@ impl Stream {
 }
 
 /// Opens to append, ending a line that a kill left open.
-pub(super) fn open_at_line_start(path: &Path) -> io::Result<File> {
+pub fn open_at_line_start(path: &Path) -> io::Result<File> {
     let mut file = File::options().read(true).append(true).create(true).open(path)?;
     let mut last = [b'\n'];
     if file.seek(SeekFrom::End(-1)).is_ok() {

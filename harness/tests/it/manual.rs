@@ -1,7 +1,7 @@
 //! The README and the manual: their commands run, and their links lead somewhere.
 
 use crate::project::*;
-use crate::repository::pages;
+use crate::repository::{pages, read, root};
 use crate::server::{Answer, Call, Server};
 use regex::Regex;
 use serde_json::json;
@@ -210,4 +210,17 @@ fn each_block_of_commands_runs() {
         }
     }
     assert!(count > 40, "only {count} commands were run");
+}
+
+#[test]
+fn the_table_of_rules_is_what_the_code_declares() {
+    let file = root().join("docs/rules.md");
+    let page = read(&file);
+    let start = page.find("| Rule | Level |").unwrap();
+    let end = start + page[start..].find("\n\n").unwrap() + 1;
+    let expected = format!("{}{}{}", &page[..start], roledrift::cli::rules_table(), &page[end..]);
+    match std::env::var_os("ROLEDRIFT_WRITE_DOCS") {
+        Some(_) => std::fs::write(&file, expected).unwrap(),
+        None => assert!(page == expected, "run this test with ROLEDRIFT_WRITE_DOCS=1"),
+    }
 }

@@ -1,8 +1,8 @@
 //! The block between two `---` lines that opens a file.
 
 use super::Keys;
-use crate::error::{Error, Result};
-use crate::project::{limits, table::yaml};
+use crate::error::{Reason, Result};
+use crate::project::table::yaml;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -28,7 +28,7 @@ pub fn split<'a>(text: &'a str, path: &Path) -> Result<(Keys, &'a str)> {
 /// As [`split`], but an agent's front matter that is not YAML is read key by key.
 pub fn split_loosely<'a>(text: &'a str, path: &Path) -> Result<(Keys, &'a str)> {
     match (split(text, path), block(text)) {
-        (Err(error), Some((block, body))) if !is_past_a_limit(&error) => {
+        (Err(error), Some((block, body))) if error.reason != Reason::PastLimit => {
             let entries = entries(block);
             if !AGENT_KEYS.iter().any(|key| entries.contains_key(key)) {
                 return Ok((Keys::new(), text));
@@ -61,11 +61,6 @@ fn opens_with_a_key(block: &str) -> bool {
     first.and_then(key_of).is_some()
 }
 
-fn is_past_a_limit(error: &Error) -> bool {
-    error.message.ends_with("times its size")
-        || error.message.contains(&format!("{} deep", limits::DEPTH))
-}
-
 /// Each key's lines. In doubt a line opens a key, since a key is fingerprinted and a description is not.
 fn entries(block: &str) -> BTreeMap<&str, String> {
     let mut entries: BTreeMap<&str, String> = BTreeMap::new();
@@ -91,7 +86,7 @@ fn value(key: &str, entry: &str, path: &Path) -> Result<Value> {
         Ok(Value::Object(mut keys)) if keys.len() == 1 && keys.contains_key(key) => {
             Ok(keys[key].take())
         }
-        Err(error) if is_past_a_limit(&error) => Err(error),
+        Err(error) if error.reason == Reason::PastLimit => Err(error),
         _ => Ok(entry.split_once(':').map_or(entry, |(_, text)| text).trim().into()),
     }
 }

@@ -9,7 +9,8 @@ mod includes;
 mod parameters;
 mod picoschema;
 mod prompty;
-pub(super) mod turns;
+pub mod search;
+pub mod turns;
 
 pub use parameters::Parameters;
 

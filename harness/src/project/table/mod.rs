@@ -11,7 +11,7 @@ pub mod yaml;
 pub use cell::{Cell, Row};
 
 use super::{limits, text};
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 use crate::role::variable_name;
 use std::path::Path;
 use std::sync::Arc;
@@ -146,4 +146,5 @@ fn too_long(file: &Path, line: usize) -> Error {
 fn too_deep(file: &Path, line: usize) -> Error {
     Error::at(file, line, format!("nested more than {} deep", limits::DEPTH))
         .remedy("flatten the value, or write it as text")
+        .because(Reason::PastLimit)
 }

@@ -2,7 +2,7 @@
 
 use super::cell::{self, Cell};
 use super::too_deep;
-use crate::error::{Error, Result};
+use crate::error::{Error, Reason, Result};
 use crate::project::limits;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarKind, ScanError, Span};
 use std::collections::{HashMap, HashSet};
@@ -130,6 +130,7 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<
         self.allowance = left.ok_or_else(|| {
             Error::at(self.file, line, "aliases expand this file to over 200 times its size")
                 .remedy("use fewer aliases of values that hold aliases")
+                .because(Reason::PastLimit)
         })?;
         Ok(())
     }

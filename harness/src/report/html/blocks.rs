@@ -1,7 +1,6 @@
 //! Findings, failures, and the blocks of an answer.
 
-use crate::gate::{Failure, Finding, Level};
-use crate::report::page::Block;
+use crate::gate::{Block, Failure, Finding, Level, subcommand};
 use maud::{Markup, html};
 
 pub fn finding(Finding { rule, level, message, next, .. }: &Finding) -> Markup {
@@ -33,7 +32,7 @@ pub fn failure(failure: &Failure) -> Markup {
 }
 
 fn action(text: &str) -> Markup {
-    html! { @if text.starts_with("roledrift ") { code.command { (text) } } @else { span { (text) } } }
+    html! { @if subcommand(text).is_some() { code.command { (text) } } @else { span { (text) } } }
 }
 
 pub fn block(block: &Block) -> Markup {

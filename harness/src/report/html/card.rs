@@ -1,16 +1,16 @@
 //! One role on one carrier: what to do about it, then what moved, then the evidence.
 
-use super::mix::{self, Palette};
-use super::{blocks, nights, panels, pipeline, tasks};
+use super::{blocks, mix, panels, tasks};
 use crate::gate::{Behavior, RoleResult};
 use crate::report::figures;
 use crate::report::text::{self, Row, printable};
+use crate::report::view::Views;
 use maud::{Markup, html};
 
 /// `id` is unique in the page.
-pub fn card(result: &RoleResult, id: &str, is_open: bool) -> Markup {
-    let palette = Palette::of([result]);
-    let facts = facts(result);
+pub fn card(result: &RoleResult, views: Views, id: &str, is_open: bool) -> Markup {
+    let palette = crate::report::view::palette([result], views);
+    let facts = facts(result, views);
     let content = html! {
         @if result.error.is_some() || !result.findings.is_empty() {
             section {
@@ -18,8 +18,7 @@ pub fn card(result: &RoleResult, id: &str, is_open: bool) -> Markup {
                 @for finding in &result.findings { (blocks::finding(finding)) }
             }
         }
-        @if let Some(drift) = &result.drift { (nights::section(drift, &palette)) }
-        @if let Some(outline) = &result.pipeline { (pipeline::section(outline)) }
+        @for section in views.iter().rev().filter_map(|it| it.section(result, &palette)) { (section) }
         (mix::section(result, &palette))
         @if !facts.is_empty() {
             dl.facts { @for row in &facts { dt { (row.label) } dd { (row.text) } } }
@@ -30,7 +29,7 @@ pub fn card(result: &RoleResult, id: &str, is_open: bool) -> Markup {
     };
     let headline = html! {
         h2 { (figures::subject(result)) }
-        (badge(result))
+        (badge(result, views))
         span.dim.bill { (figures::bill(result)) }
     };
     html! {
@@ -42,20 +41,20 @@ pub fn card(result: &RoleResult, id: &str, is_open: bool) -> Markup {
     }
 }
 
-pub fn badge(result: &RoleResult) -> Markup {
+pub fn badge(result: &RoleResult, views: Views) -> Markup {
     let tone = match result.behavior {
         _ if result.error.is_some() || result.breaks_a_rule() => "bad",
         Behavior::Untouched | Behavior::Same => "good",
         Behavior::Shifted | Behavior::Undecided => "unsure",
     };
-    html! { span.badge.(tone) { (figures::state(result)) } }
+    html! { span.badge.(tone) { (figures::state(result, views)) } }
 }
 
 /// The terminal's rows, less those that the card draws.
-fn facts(result: &RoleResult) -> Vec<Row> {
+fn facts(result: &RoleResult, views: Views) -> Vec<Row> {
     let diffs = result.changes.iter().filter(|it| it.diff.is_some());
     let drawn: Vec<String> = diffs.map(|it| printable(&it.summary)).collect();
-    let mut rows = text::rows(result);
+    let mut rows = text::rows(result, views);
     rows.retain(|row| !row.is_rate && !drawn.contains(&row.text));
     rows
 }

@@ -10,20 +10,12 @@ use maud::{Markup, html};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The class that paints each outcome, the same wherever a card shows it.
-pub struct Palette<'a>(BTreeMap<&'a str, &'static str>);
+pub struct Palette(BTreeMap<String, &'static str>);
 
-impl<'a> Palette<'a> {
-    pub fn of(results: impl IntoIterator<Item = &'a RoleResult>) -> Self {
+impl Palette {
+    pub fn of(mut names: BTreeSet<String>) -> Self {
         const PAINTS: [&str; 8] = ["o0", "o1", "o2", "o3", "o4", "o5", "o6", "o7"];
-        let mut names: BTreeSet<&str> = BTreeSet::new();
-        for result in results {
-            let nightly = result.drift.iter().flat_map(|it| &it.nights).flat_map(|it| &it.rates);
-            let rates = result.evidence.iter().flat_map(|it| &it.rates).chain(nightly);
-            names.extend(rates.map(|it| it.name.as_str()));
-            names.extend(result.recorded.iter().flat_map(|it| &it.mix).map(|it| it.name.as_str()));
-            names.extend(result.cell.iter().flat_map(|it| &it.mix).map(|it| it.name.as_str()));
-        }
-        names.retain(|name| ![UNREADABLE, REFUSED, TRUNCATED].contains(name));
+        names.retain(|name| ![UNREADABLE, REFUSED, TRUNCATED].contains(&name.as_str()));
         Palette(names.into_iter().zip(PAINTS.into_iter().cycle()).collect())
     }
 

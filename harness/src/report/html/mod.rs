@@ -3,19 +3,20 @@
 //! `maud` escapes all that is spliced in. The page's policy runs its own script and style alone,
 //! so there is no `style` attribute anywhere: whatever has a length is SVG.
 
-mod blocks;
-mod card;
-mod cells;
-mod chart;
-mod mix;
-mod nights;
-mod panels;
-mod pipeline;
+pub mod blocks;
+pub mod card;
+pub mod chart;
+pub mod mix;
+pub mod panels;
 mod tasks;
 
+pub use mix::Palette;
+
+use super::view::{self, Views};
 use super::{figures, says};
 use crate::error::Exit;
 use crate::gate::{RoleResult, Run, plural};
+use crate::stats;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
@@ -24,7 +25,7 @@ use std::io::{self, Write};
 /// With more results than this, a table of them leads, and no more than this start unfolded.
 const MOST_OPEN: usize = 3;
 
-pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(run: &Run, views: Views, out: &mut dyn Write) -> io::Result<()> {
     // A browser hashes what it has parsed, and its parser drops carriage returns.
     let [style, script] =
         [include_str!("report.css"), include_str!("report.js")].map(|it| it.replace('\r', ""));
@@ -49,7 +50,7 @@ pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
                 style { (PreEscaped(style)) }
             }
             body {
-                (inert(body(run, &title)))
+                (inert(body(run, views, &title)))
                 script { (PreEscaped(script)) }
             }
         }
@@ -74,16 +75,17 @@ fn inert(markup: Markup) -> Markup {
     PreEscaped(visible(&markup.0).replace('\n', "&#10;").replace("##[", "##&#91;"))
 }
 
-fn body(run: &Run, title: &str) -> Markup {
+fn body(run: &Run, views: Views, title: &str) -> Markup {
     let tone = match run.exit() {
         Exit::Passed if says::ending(run).is_empty() => "plain",
         Exit::Passed => "good",
         Exit::Undecided => "unsure",
         Exit::RuleBroken | Exit::BadInput | Exit::Unfinished => "bad",
     };
-    let has_cells = run.results.iter().any(|it| it.cell.is_some());
-    let results = if has_cells { run.results.iter().collect() } else { says::worst_first(run) };
-    let answer = super::blocks(run);
+    let lead = views.iter().find_map(|it| it.lead(run, views));
+    let results =
+        if lead.is_some() { run.results.iter().collect() } else { says::worst_first(run) };
+    let answer = view::blocks(run, views);
     html! {
         header {
             div {
@@ -94,17 +96,17 @@ fn body(run: &Run, title: &str) -> Markup {
         main {
             @for failure in run.error.iter() { (blocks::failure(failure)) }
             @for finding in &run.findings { (blocks::finding(finding)) }
-            @if has_cells {
-                (cells::card(&run.results))
+            @if let Some(lead) = &lead {
+                (lead)
             } @else {
                 @if !answer.is_empty() {
                     section.card { @for block in &answer { (blocks::block(block)) } }
                 }
-                @if results.len() > MOST_OPEN { (overview(&results)) }
+                @if results.len() > MOST_OPEN { (overview(&results, views)) }
             }
             @for (at, result) in results.iter().enumerate() {
-                @let leads = at < MOST_OPEN && !has_cells;
-                (card::card(result, &anchor(at), leads || result.error.is_some()))
+                @let leads = at < MOST_OPEN && lead.is_none();
+                (card::card(result, views, &anchor(at), leads || result.error.is_some()))
             }
             @if !run.notes.is_empty() {
                 section.card { @for note in &run.notes { p.line { (note) } } }
@@ -115,7 +117,7 @@ fn body(run: &Run, title: &str) -> Markup {
     }
 }
 
-fn anchor(at: usize) -> String {
+pub fn anchor(at: usize) -> String {
     format!("result-{at}")
 }
 
@@ -127,7 +129,7 @@ fn totals(results: &[&RoleResult]) -> String {
     parts.into_iter().chain(cost.map(figures::dollars)).collect::<Vec<_>>().join(", ")
 }
 
-fn overview(results: &[&RoleResult]) -> Markup {
+fn overview(results: &[&RoleResult], views: Views) -> Markup {
     html! {
         section.card {
             (blocks::scrolling("Results", html! {
@@ -144,8 +146,8 @@ fn overview(results: &[&RoleResult]) -> Markup {
                         th.name scope="row" {
                             a href={ "#" (anchor(at)) } { (figures::subject(result)) }
                         }
-                        td { (card::badge(result)) }
-                        td.number { @if let Some(it) = evidence { (figures::percent(it.size)) } }
+                        td { (card::badge(result, views)) }
+                        td.number { @if let Some(it) = evidence { (stats::percent(it.size)) } }
                         td.number.minor { @if evidence.is_some() { (result.moved.len()) } }
                         td.number.minor { (result.calls) }
                     } } }

@@ -2,9 +2,9 @@
 
 mod markup;
 
-use super::page::Block;
+use super::view::{self, Views};
 use super::{figures, says, text};
-use crate::gate::{Failure, Finding, RoleResult, Run};
+use crate::gate::{Block, Failure, Finding, RoleResult, Run};
 use markup::{code, fenced, inline, lines, table};
 use std::io::{self, Write};
 
@@ -15,25 +15,25 @@ const PART_BYTES: usize = 6_000;
 /// For one block of an answer.
 const BLOCK_BYTES: usize = 40_000;
 
-pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(run: &Run, views: Views, out: &mut dyn Write) -> io::Result<()> {
     let mut parts = vec![Part::main(title(run))];
     parts.extend(run.error.iter().map(failure).map(Part::main));
     parts.extend(run.findings.iter().map(finding).map(Part::main));
     let mut brief = Vec::new();
     for result in says::worst_first(run) {
         let rows: Vec<_> =
-            text::rows(result).into_iter().map(|it| vec![it.label, it.text]).collect();
+            text::rows(result, views).into_iter().map(|it| vec![it.label, it.text]).collect();
         if rows.is_empty() && result.findings.is_empty() && result.error.is_none() {
-            brief.push(headline(result));
+            brief.push(headline(result, views));
             continue;
         }
-        parts.push(Part::main(section(result, &rows)));
+        parts.push(Part::main(section(result, views, &rows)));
         parts.extend(details(result).map(|text| Part { text, is_detail: true }));
     }
     if !brief.is_empty() {
         parts.push(Part::main(lines(&brief, PART_BYTES)));
     }
-    parts.extend(super::blocks(run).into_iter().map(|it| Part::main(block(&it))));
+    parts.extend(view::blocks(run, views).into_iter().map(|it| Part::main(block(&it))));
     if !run.notes.is_empty() {
         parts.push(Part::main(lines(&run.notes, PART_BYTES)));
     }
@@ -77,12 +77,12 @@ fn title(run: &Run) -> String {
     format!("## roledrift {}{}\n", inline(&run.command), says::ending(run))
 }
 
-fn headline(result: &RoleResult) -> String {
-    format!("{}: {}", figures::subject(result), figures::state(result))
+fn headline(result: &RoleResult, views: Views) -> String {
+    format!("{}: {}", figures::subject(result), figures::state(result, views))
 }
 
-fn section(result: &RoleResult, rows: &[Vec<String>]) -> String {
-    let mut parts = vec![format!("### {}\n", inline(&headline(result)))];
+fn section(result: &RoleResult, views: Views, rows: &[Vec<String>]) -> String {
+    let mut parts = vec![format!("### {}\n", inline(&headline(result, views)))];
     let bill = figures::bill(result);
     let mut rows = rows.to_vec();
     rows.extend((!bill.is_empty()).then(|| vec!["took".into(), bill]));
@@ -96,7 +96,7 @@ fn finding(finding: &Finding) -> String {
     let Finding { rule, level, message, next, .. } = finding;
     let mut text = format!("**{level}** `{rule}`: {}\n", inline(message));
     for (at, advice) in next.iter().enumerate() {
-        let is_a_command = advice.action.starts_with("roledrift ");
+        let is_a_command = advice.subcommand().is_some();
         let action = if is_a_command { code(&advice.action) } else { inline(&advice.action) };
         let words = [markup::paragraph(&advice.when), action, inline(&advice.effect)];
         text += &format!("{}- {}\n", if at == 0 { "\n" } else { "" }, words.join(" ").trim());

@@ -1,0 +1,162 @@
+//! The gate: replay what the plans cannot settle, then judge.
+
+use super::base::{AtBase, Base};
+use super::trial::{Scope, Trial};
+use crate::error::Result;
+use crate::gate::{self, Behavior, Plan, RoleResult, Slice};
+use crate::replay::{Engine, Loaded};
+use serde::{Deserialize, Serialize};
+
+pub fn plans(roles: &[Loaded]) -> Result<Vec<Plan<'_>>> {
+    crate::replay::cores::map(roles, |loaded| Plan::new(&loaded.role, &loaded.history))
+}
+
+/// What can be said with no call.
+pub fn status(roles: &[Loaded]) -> Result<Vec<RoleResult>> {
+    Ok(Check::new(roles, None, Scope::Unknown)?.judge(Vec::new()))
+}
+
+pub struct Check<'a> {
+    cases: Vec<Case<'a>>,
+    scope: Scope,
+}
+
+struct Case<'a> {
+    own: Plan<'a>,
+    at_base: Option<&'a AtBase>,
+    /// The plan under the base's suite and recorded versions.
+    held: Option<Plan<'a>>,
+}
+
+/// What the replays of one role on one carrier found, not yet judged. Shards hand these to `merge`.
+#[derive(Serialize, Deserialize)]
+pub struct Replayed {
+    role: String,
+    carrier: String,
+    own: Option<RoleResult>,
+    held: Option<RoleResult>,
+}
+
+impl<'a> Check<'a> {
+    pub fn new(roles: &'a [Loaded], base: Option<&'a Base>, scope: Scope) -> Result<Self> {
+        let mut cases = Vec::new();
+        for (at, mut own) in plans(roles)?.into_iter().enumerate() {
+            let at_base = base.map(|base| &base.roles[at]);
+            if at_base.is_some_and(|it| it.is_untouched) && scope != Scope::All {
+                own.take_as_untouched();
+            }
+            let held =
+                at_base.and_then(|it| it.held.as_ref()).map(|it| Plan::new(&it.role, &it.history));
+            let mut held = held.transpose()?;
+            if let Some((held, accepted)) = held.as_mut().zip(own.latest) {
+                held.trust(accepted)?;
+            }
+            cases.push(Case { own, at_base, held });
+        }
+        Ok(Check { cases, scope })
+    }
+
+    /// Each case and carrier that needs a replay.
+    fn units(&self) -> impl Iterator<Item = (&Case<'a>, usize)> {
+        let all = self
+            .cases
+            .iter()
+            .flat_map(|case| (0..case.own.carriers.len()).map(move |at| (case, at)));
+        all.filter(|(case, at)| case.plans().any(|plan| self.scope.covers(&plan.carriers[*at])))
+    }
+
+    /// Replays the units of `slice`, under the false-alarm budget of all of them.
+    pub async fn replay(&self, engine: &Engine<'_>, slice: Slice) -> Result<Vec<Replayed>> {
+        let units: Vec<_> = slice.of(self.units()).collect();
+        let mut names: Vec<String> =
+            units.iter().map(|(case, _)| case.own.role.name.clone()).collect();
+        names.dedup();
+        engine.lock(&names).await?;
+        let comparisons = self.scope.comparisons(self.cases.iter().flat_map(Case::plans));
+        let mut replayed = Vec::new();
+        for (case, at) in units {
+            let blamed = async |plan: &Plan<'a>| match Trial::run(
+                engine,
+                plan,
+                &plan.carriers[at],
+                self.scope,
+                comparisons,
+            )
+            .await?
+            {
+                Some(trial) => trial.into_blame().await.map(Some),
+                None => Ok(None),
+            };
+            let own = blamed(&case.own).await?;
+            let held = match case.stricter().filter(|_| own.as_ref().is_none_or(found_no_shift)) {
+                Some(plan) => blamed(plan).await?,
+                None => None,
+            };
+            let (role, carrier) =
+                (case.own.role.name.clone(), case.own.carriers[at].carrier.name.clone());
+            replayed.push(Replayed { role, carrier, own, held });
+        }
+        Ok(replayed)
+    }
+
+    /// One result for each role and carrier. One whose replay is not in `replayed` says that it needs one.
+    pub fn judge(&self, mut replayed: Vec<Replayed>) -> Vec<RoleResult> {
+        let judged = |case: &Case| {
+            let of_role: Vec<Replayed> =
+                replayed.extract_if(.., |it| it.role == case.own.role.name).collect();
+            case.judge(of_role)
+        };
+        self.cases.iter().flat_map(judged).collect()
+    }
+}
+
+/// `undecided` counts, since a weakened suite may be too blind to decide.
+fn found_no_shift(result: &RoleResult) -> bool {
+    result.behavior != Behavior::Shifted && result.error.is_none()
+}
+
+impl<'a> Case<'a> {
+    /// The plan under the base's suite, where that may find what the role's own does not.
+    fn stricter(&self) -> Option<&Plan<'a>> {
+        let at_base = self.at_base?;
+        let differs = !at_base.differences.is_empty() || at_base.renamed_from.is_some();
+        let fails_anyway = self.own.carriers.is_empty()
+            || at_base.findings.iter().any(|it| it.level == gate::Level::Error);
+        self.held.as_ref().filter(|held| differs && !fails_anyway && !held.carriers.is_empty())
+    }
+
+    fn plans(&self) -> impl Iterator<Item = &Plan<'a>> {
+        [Some(&self.own), self.stricter()].into_iter().flatten()
+    }
+
+    fn judge(&self, mut replayed: Vec<Replayed>) -> Vec<RoleResult> {
+        let take = |carrier: &gate::CarrierPlan| match replayed
+            .iter_mut()
+            .find(|it| it.carrier == carrier.carrier.name)
+        {
+            Some(it) => (it.own.take(), it.held.take()),
+            None => (None, None),
+        };
+        let (own, held): (Vec<_>, Vec<_>) = self.own.carriers.iter().map(take).unzip();
+        let mut results = gate::judge(&self.own, own);
+        let Some(at_base) = self.at_base else { return results };
+        if let Some(plan) = self.stricter() {
+            for (own, held) in results
+                .iter_mut()
+                .zip(gate::judge(plan, held))
+                .filter(|(own, _)| found_no_shift(own))
+            {
+                gate::base::overrule(
+                    own,
+                    held,
+                    &at_base.differences,
+                    at_base.renamed_from.as_deref(),
+                );
+            }
+        }
+        let against_base = self.held.as_ref().and_then(|plan| plan.version_finding.clone());
+        results[0].findings.extend(against_base.filter(|_| self.own.version_finding.is_none()));
+        results[0].findings.extend(at_base.findings.iter().cloned());
+        results
+    }
+}

@@ -1,0 +1,56 @@
+//! `roledrift accept`
+
+use crate::command::live_prompt::LivePrompt;
+use crate::command::spending::Spending;
+use crate::command::{Context, Ended, Stage};
+use crate::error::Result;
+use crate::features::check::accept;
+use crate::gate::Run;
+use crate::replay::Loaded;
+use crate::role::Bump;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Roles to accept [default: all]
+    #[arg(value_name = "ROLE")]
+    roles: Vec<String>,
+    /// Bump by at least this much. The evidence may call for more
+    #[arg(long, value_enum, value_name = "LEVEL", ignore_case = true)]
+    bump: Option<Level>,
+    /// Why, for the changelog
+    #[arg(short, long, value_name = "TEXT")]
+    message: Option<String>,
+    #[command(flatten)]
+    live: LivePrompt,
+    #[command(flatten)]
+    spending: Spending,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Level {
+    Patch,
+    Minor,
+    Major,
+}
+
+pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
+    let mut project = cx.open_project()?;
+    let names = project.select(&args.roles)?;
+    args.live.stage(&mut project, &names)?;
+    let bump = match args.bump {
+        None => Bump::None,
+        Some(Level::Patch) => Bump::Patch,
+        Some(Level::Minor) => Bump::Minor,
+        Some(Level::Major) => Bump::Major,
+    };
+    let options = accept::Options { bump, message: args.message.clone() };
+    let mut findings = Vec::new();
+    let mut results = args.spending.run(&project, async |engine| {
+        engine.lock(&names).await?;
+        let roles = Loaded::read_all(&project, &names)?;
+        findings = cx.hooks.review(Stage::Record, &project, &roles)?.findings;
+        accept::accept(engine, &cx.hooks, roles, &options).await
+    })?;
+    args.live.mend_advice(&mut results);
+    Ok(Run { findings, ..Run::new("accept", results) }.into())
+}

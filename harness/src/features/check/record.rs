@@ -1,0 +1,297 @@
+//! Recording a golden, and its upkeep.
+
+use crate::error::{Error, Result};
+use crate::gate::{self, Behavior, Plan, RoleResult};
+use crate::replay::sampler::{Sampler, Subject};
+use crate::replay::{Engine, Loaded};
+use crate::role::{Bump, NamedCarrier, Record, Renderer, Role, Settings, Task};
+use crate::stats;
+use crate::store::{self, UNFINISHED, golden_purpose, goldens, new_record};
+use semver::Version;
+
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Options {
+    /// Record the role as it stands, over an existing golden.
+    pub force: bool,
+    /// The depth, where it is not the suite's.
+    pub samples: Option<u32>,
+}
+
+/// A golden's samples, drawn but not yet written.
+pub struct Draft<'a> {
+    role: &'a Role,
+    /// With no carriers until all are drawn.
+    record: Record,
+    pub(super) samplers: Vec<Sampler<'a>>,
+    /// The golden that this is upkeep of.
+    kept: Option<&'a Record>,
+    pub(super) depths: Vec<u32>,
+    /// The tasks that get fewer samples, by their places.
+    shallow: Vec<usize>,
+}
+
+fn depths(role: &Role, samples: Option<u32>) -> Vec<u32> {
+    let mut settings: Settings = role.settings.clone();
+    settings.samples = samples.unwrap_or(settings.samples);
+    role.tasks
+        .iter()
+        .map(|task| stats::golden_depth(task.critical, role.tasks.len(), &settings))
+        .collect()
+}
+
+impl<'a> Draft<'a> {
+    /// A new golden of the role as it stands.
+    pub fn fresh(
+        engine: &'a Engine<'a>,
+        role: &'a Role,
+        version: Version,
+        samples: Option<u32>,
+    ) -> Result<Self> {
+        let sampler = |carrier: &NamedCarrier| {
+            Sampler::new(
+                engine,
+                Subject::of_role(role, carrier),
+                role.tasks.iter().collect(),
+                UNFINISHED,
+            )
+        };
+        let samplers = role.carriers.iter().map(sampler).collect::<Result<_>>()?;
+        Ok(Draft {
+            role,
+            record: new_record(role, version),
+            samplers,
+            kept: None,
+            depths: depths(role, samples),
+            shallow: Vec::new(),
+        })
+    }
+
+    /// Gives fewer samples to the tasks that are `steady`, by samples that this golden will not hold.
+    pub fn spare(&mut self, steady: impl Fn(&Task) -> bool) {
+        let Role { tasks, settings, .. } = self.role;
+        let depth = stats::shallow_depth(tasks.len(), settings);
+        for (at, task) in tasks.iter().enumerate() {
+            if depth < self.depths[at] && !task.critical && steady(task) {
+                self.depths[at] = depth;
+                self.shallow.push(at);
+            }
+        }
+    }
+
+    /// What `golden` lacks of the suite, under the golden's own definition and carriers.
+    pub fn upkeep(
+        engine: &'a Engine<'a>,
+        role: &'a Role,
+        golden: &'a Record,
+        samples: Option<u32>,
+    ) -> Result<Self> {
+        let definition = &golden.definition;
+        let renderer = Renderer::new(definition)?;
+        let same_scorer = golden.scorer_hash == role.scorer.hash();
+        let mut depths = depths(role, samples);
+        let mut samplers = Vec::new();
+        for track in &golden.carriers {
+            let subject = Subject::of_golden(engine, role, golden, track);
+            let mut sampler = Sampler::new(
+                engine,
+                subject,
+                role.tasks.iter().collect(),
+                &golden_purpose(golden),
+            )?;
+            for ((task, tally), depth) in
+                role.tasks.iter().zip(&mut sampler.tallies).zip(&mut depths)
+            {
+                match track
+                    .task(&task.id)
+                    .filter(|it| it.hash == renderer.task_hash(task, &golden.scorer))
+                {
+                    Some(counts) if same_scorer => *tally = counts.tally.clone(),
+                    Some(counts) => *depth = counts.tally.samples().max(*depth),
+                    None => drop(
+                        renderer
+                            .request(task, &track.carrier)
+                            .map_err(|it| unfit(role, golden, it))?,
+                    ),
+                }
+            }
+            samplers.push(sampler);
+        }
+        let record = Record {
+            recorded_at: golden.recorded_at.clone(),
+            tool: golden.tool.clone(),
+            restores: golden.restores.clone(),
+            definition: definition.clone(),
+            ..new_record(role, golden.version.clone())
+        };
+        let mut draft =
+            Draft { role, record, samplers, kept: Some(golden), depths, shallow: Vec::new() };
+        // Which tasks are shallow was settled before their samples were drawn, and is not revised by them.
+        draft.spare(|task| {
+            let hash = renderer.task_hash(task, &golden.scorer);
+            let counts = golden.carriers[0].task(&task.id);
+            samples.is_none()
+                && same_scorer
+                && counts.is_some_and(|it| it.shallow && it.hash == hash)
+        });
+        Ok(draft)
+    }
+
+    /// Draws all that is missing. The results say what that cost, and hold the error if it failed.
+    pub async fn draw(&mut self) -> Vec<RoleResult> {
+        let mut results = Vec::new();
+        for sampler in &mut self.samplers {
+            let drawn = sampler.draw_to(&self.depths).await;
+            results.push(RoleResult {
+                role: self.role.name.clone(),
+                version: self.record.version.to_string(),
+                error: drawn.err().map(|error| upkeep_advice(self.role, self.kept, error).into()),
+                ..sampler.result()
+            });
+            if failed(&results) {
+                return results;
+            }
+        }
+        self.record.carriers = self.samplers.iter_mut().map(Sampler::take_track).collect();
+        for track in &mut self.record.carriers {
+            self.shallow.iter().for_each(|&at| track.tasks[at].shallow = true);
+        }
+        let kept = self.kept.filter(|golden| golden.scorer_hash == self.record.scorer_hash);
+        let is_new = self.is_new(kept);
+        for (at, (track, result)) in self.record.carriers.iter_mut().zip(&mut results).enumerate() {
+            if let Some(old) = kept.map(|golden| &golden.carriers[at]) {
+                result.findings.extend(gate::served_model_changed(&old.served, &track.served));
+                track.spent += old.spent;
+                track.served.extend(old.served.iter().cloned());
+                for (step, &tokens) in &old.longest_inputs {
+                    let longest = track.longest_inputs.entry(step.clone()).or_default();
+                    *longest = tokens.max(*longest);
+                }
+            }
+            result.behavior = Behavior::Untouched;
+            let file = goldens::file(&self.role.name, &self.record.version);
+            gate::summarize(self.role, track, file, is_new, result);
+        }
+        results
+    }
+
+    /// What [`Draft::draw`] would pay. `golden` tells how long replies are.
+    pub fn expected(&self, golden: Option<&Record>) -> Result<Vec<RoleResult>> {
+        let expected = |sampler: &Sampler| {
+            let result = sampler.result();
+            let track = golden.map(|it| {
+                it.carriers.iter().find(|it| it.name == result.carrier).unwrap_or(&it.carriers[0])
+            });
+            Ok(RoleResult {
+                role: self.role.name.clone(),
+                version: self.record.version.to_string(),
+                expected: Some(sampler.lacking(&self.depths)?.expected(u64::MAX, track)),
+                ..result
+            })
+        };
+        self.samplers.iter().map(expected).collect()
+    }
+
+    fn is_new(&self, kept: Option<&Record>) -> bool {
+        let same_counts = |old: &Record| {
+            old.carriers.iter().zip(&self.record.carriers).all(|(a, b)| a.tasks == b.tasks)
+        };
+        !kept.is_some_and(same_counts)
+    }
+
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// Call once the golden is written. Its samples are kept for upkeep, which can score them again.
+    pub fn close(self) -> Result<()> {
+        let purpose = golden_purpose(&self.record);
+        self.samplers.into_iter().try_for_each(|sampler| sampler.repurpose(&purpose))
+    }
+
+    /// Draws, and writes the golden unless a call failed or it is as it was.
+    pub async fn write(mut self, engine: &Engine<'_>) -> Result<Vec<RoleResult>> {
+        let results = self.draw().await;
+        if let Some(recorded) = results[0].recorded.as_ref().filter(|recorded| recorded.written) {
+            store::replace(
+                &engine.project.root.join(&recorded.file),
+                goldens::to_text(&self.record),
+            )?;
+            self.close()?;
+        }
+        Ok(results)
+    }
+}
+
+pub fn failed(results: &[RoleResult]) -> bool {
+    results.iter().any(|result| result.error.is_some())
+}
+
+fn start_anew(role: &Role) -> String {
+    format!("{} --bump minor records the role as it stands", gate::command("accept", &role.name))
+}
+
+fn unfit(role: &Role, golden: &Record, error: Error) -> Error {
+    let message = format!("{} {} cannot be replayed: {}", role.name, golden.version, error.message);
+    Error::input(message).remedy(format!("give the task that, or else {}", start_anew(role)))
+}
+
+/// Upkeep may call a carrier that the role has left, which a person would not expect.
+fn upkeep_advice(role: &Role, kept: Option<&Record>, error: Error) -> Error {
+    let in_use = |spec: &_| role.carriers.iter().any(|carrier| carrier.spec == *spec);
+    match kept.filter(|golden| !golden.carriers.iter().all(|track| in_use(&track.carrier))) {
+        Some(golden) => error.remedy(format!(
+            "upkeep replays {} on the carrier that it was recorded on. If that is gone, {}",
+            golden.version,
+            start_anew(role)
+        )),
+        None => error,
+    }
+}
+
+pub async fn record(
+    engine: &Engine<'_>,
+    roles: &[Loaded],
+    options: Options,
+) -> Result<Vec<RoleResult>> {
+    let mut results = Vec::new();
+    for plan in super::cases::plans(roles)? {
+        match draft(engine, &plan, options)? {
+            Some(draft) if engine.is_dry_run() => results.extend(draft.expected(plan.last_golden)?),
+            Some(draft) => results.extend(finish(engine, &plan, draft).await?),
+            None => results.extend(gate::judge(&plan, Vec::new())),
+        }
+    }
+    Ok(results)
+}
+
+pub(super) async fn finish(
+    engine: &Engine<'_>,
+    plan: &Plan<'_>,
+    draft: Draft<'_>,
+) -> Result<Vec<RoleResult>> {
+    let is_upkeep = draft.kept.is_some();
+    let mut results = draft.write(engine).await?;
+    if is_upkeep && plan.edited {
+        results[0].findings.push(gate::edit_not_recorded(plan.role));
+    }
+    Ok(results)
+}
+
+/// What `record` is to draw for a role. `None` where a rule forbids recording it.
+pub(super) fn draft<'a>(
+    engine: &'a Engine<'a>,
+    plan: &Plan<'a>,
+    options: Options,
+) -> Result<Option<Draft<'a>>> {
+    let role = plan.role;
+    // A patch whose golden is gone is not a new line, and recording it would excuse any edit.
+    let is_new_line = plan.latest.is_none() || plan.declared >= Bump::Minor;
+    match plan.golden {
+        _ if plan.version_finding.is_some() => Ok(None),
+        _ if options.force || is_new_line => {
+            Draft::fresh(engine, role, role.version.clone(), options.samples).map(Some)
+        }
+        Some(golden) => Draft::upkeep(engine, role, golden, options.samples).map(Some),
+        None => Ok(None),
+    }
+}

@@ -1,0 +1,109 @@
+//! One carrier of one role, replayed against its golden until the statistics decide.
+
+use crate::error::Result;
+use crate::gate::{Behavior, CarrierPlan, GoldenReplay, Plan, RoleResult, Standing};
+use crate::replay::sampler::{Sampler, Subject};
+use crate::replay::{Engine, control, rounds};
+use crate::role::{Record, Track};
+use crate::stats::Rule;
+
+/// Which carriers to replay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Those whose behavior is not known, and whose edit a replay can test.
+    Unknown,
+    /// Also those with an unexercised edit on top of stale evidence, for `accept`.
+    UnknownOrUnexercised,
+    /// Also those whose evidence stands, for `--replay`.
+    All,
+}
+
+impl Scope {
+    pub fn covers(self, carrier: &CarrierPlan) -> bool {
+        let is_unknown = matches!(carrier.standing, Standing::Unknown);
+        match self {
+            Scope::Unknown => is_unknown && !carrier.unexercised,
+            Scope::UnknownOrUnexercised => is_unknown,
+            Scope::All => !carrier.unexercised,
+        }
+    }
+
+    /// How many comparisons the plans' replays come to. They share one false-alarm budget.
+    pub fn comparisons<'a>(self, plans: impl IntoIterator<Item = &'a Plan<'a>>) -> usize {
+        plans.into_iter().flat_map(|plan| &plan.carriers).filter(|it| self.covers(it)).count()
+    }
+}
+
+pub struct Trial<'a> {
+    engine: &'a Engine<'a>,
+    plan: &'a Plan<'a>,
+    carrier: &'a CarrierPlan<'a>,
+    golden: &'a Record,
+    sampler: Sampler<'a>,
+    pub result: RoleResult,
+    look: Option<crate::role::DecidedAt>,
+}
+
+impl<'a> Trial<'a> {
+    /// `None` where `scope` leaves the carrier out. The caller holds the role's lock.
+    pub async fn run(
+        engine: &'a Engine<'a>,
+        plan: &'a Plan<'a>,
+        carrier: &'a CarrierPlan<'a>,
+        scope: Scope,
+        comparisons: usize,
+    ) -> Result<Option<Trial<'a>>> {
+        let Some(golden) = plan.golden.filter(|_| scope.covers(carrier)) else { return Ok(None) };
+        let role = plan.role;
+        let subject = Subject {
+            contract: &golden.definition.contract,
+            ..Subject::of_role(role, carrier.carrier)
+        };
+        // One stream for each change and golden: a rerun is free, and cannot be re-rolled until it passes.
+        let purpose =
+            if matches!(carrier.standing, Standing::Unknown) { "check" } else { "replay" };
+        let purpose = format!("{purpose}@{}", golden.identity());
+        let mut sampler = Sampler::new(engine, subject, role.tasks.iter().collect(), &purpose)?;
+        let rule = Rule { settings: &role.settings, comparisons: comparisons.max(1) };
+        let decided = rounds::decide(&mut sampler, carrier.baseline, rule).await;
+        let (mut result, mut look) = (sampler.result(), None);
+        match decided {
+            Ok(decided) => {
+                look = Some(decided.at);
+                rounds::describe(&sampler, carrier.baseline, decided.comparison, &mut result);
+            }
+            Err(_) if engine.is_dry_run() => {
+                result.expected = Some(rounds::expected(&sampler, carrier.baseline, rule)?);
+            }
+            Err(error) => result.error = Some(error.into()),
+        }
+        Ok(Some(Trial { engine, plan, carrier, golden, sampler, result, look }))
+    }
+
+    /// The counts, where they came to a decision, and the result.
+    pub fn into_evidence(mut self) -> (Option<Track>, RoleResult) {
+        (self.look.map(|look| Track { look: Some(look), ..self.sampler.take_track() }), self.result)
+    }
+
+    /// The result, once it is known whether the carrier alone explains a shift.
+    pub async fn into_blame(mut self) -> Result<RoleResult> {
+        match (self.result.behavior, &self.carrier.standing) {
+            (Behavior::Shifted, Standing::Golden) => {
+                self.result.golden_replay = Some(GoldenReplay::Moved)
+            }
+            (Behavior::Shifted, _) if !self.engine.is_dry_run() => {
+                let golden = (self.golden, self.carrier.baseline);
+                control::replay_golden(
+                    self.engine,
+                    self.plan.role,
+                    golden,
+                    &self.sampler,
+                    &mut self.result,
+                )
+                .await?;
+            }
+            _ => {}
+        }
+        Ok(self.result)
+    }
+}

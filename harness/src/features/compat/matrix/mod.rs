@@ -1,0 +1,228 @@
+//! Which consumers can work with which versions of a role.
+
+mod faults;
+mod findings;
+mod rollout;
+
+use super::adapter::Adapters;
+use crate::gate::contract;
+use crate::role::{Consumer, ConsumerKind, Definition, Scorer};
+use faults::faults;
+use semver::Version;
+use serde::Serialize;
+use serde_json::Value;
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+/// One version of a role, as its consumers meet it.
+pub struct Offer<'a> {
+    pub version: Version,
+    /// False for the role as it stands, under the version that its contract calls for.
+    pub is_recorded: bool,
+    pub definition: &'a Definition,
+    /// The field that holds the label.
+    pub verdict_field: &'a str,
+    schema: OnceCell<Option<Value>>,
+    inputs: OnceCell<BTreeMap<String, crate::gate::contract::Input>>,
+}
+
+impl<'a> Offer<'a> {
+    pub fn new(version: Version, definition: &'a Definition, scorer: &'a Scorer) -> Self {
+        let (schema, inputs) = (OnceCell::new(), OnceCell::new());
+        Offer {
+            version,
+            is_recorded: true,
+            definition,
+            verdict_field: scorer.field(),
+            schema,
+            inputs,
+        }
+    }
+
+    pub fn schema(&self) -> Option<&Value> {
+        self.schema.get_or_init(|| self.definition.schema_essence()).as_ref()
+    }
+
+    pub fn labels(&self) -> &'a [String] {
+        &self.definition.contract.labels
+    }
+
+    fn inputs(&self) -> &BTreeMap<String, crate::gate::contract::Input> {
+        self.inputs.get_or_init(|| contract::inputs(self.definition))
+    }
+}
+
+/// Versions × consumers, for one role.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Matrix {
+    pub role: String,
+    /// Lowest first.
+    pub versions: Vec<Version>,
+    /// The last of `versions`, where that is the role as it stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unrecorded: Option<Version>,
+    pub consumers: Vec<Column>,
+    /// The majors that have an adapter, and the one that those lead to.
+    pub adapted: Vec<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canonical: Option<u64>,
+    /// How to bring the highest version into use, in order.
+    pub rollout: Vec<rollout::Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Column {
+    pub name: String,
+    pub kind: ConsumerKind,
+    pub range: String,
+    /// Where it is a step, its pipeline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pipeline: Option<String>,
+    #[serde(skip)]
+    pub declared_at: String,
+    /// One for each version.
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Cell {
+    pub version: Version,
+    pub in_range: bool,
+    pub holds: bool,
+    pub faults: Vec<Fault>,
+    /// The major as which the consumer can read this version, through adapters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mended_as: Option<u64>,
+    /// Fields that the consumer reads, and of which this version's contract says nothing either way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fault {
+    pub direction: Direction,
+    pub why: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Direction {
+    NewProducerOldReader,
+    OldProducerNewReader,
+    CommandNotUnderstood,
+    StoredReplyLaterReader,
+}
+
+impl std::fmt::Display for Direction {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Direction::NewProducerOldReader => "new producer, old reader",
+            Direction::OldProducerNewReader => "old producer, new reader",
+            Direction::CommandNotUnderstood => "command not understood",
+            Direction::StoredReplyLaterReader => "stored reply, later reader",
+        })
+    }
+}
+
+impl Matrix {
+    pub fn new(adapters: Adapters, consumers: &[&Consumer]) -> Matrix {
+        let Adapters { role, offers, .. } = adapters;
+        let mut consumers: Vec<Column> = consumers.iter().map(|it| column(it, offers)).collect();
+        consumers.iter_mut().filter(|it| it.pipeline.is_none()).for_each(|it| it.mend(adapters));
+        let mut matrix = Matrix {
+            role: role.into(),
+            versions: offers.iter().map(|offer| offer.version.clone()).collect(),
+            unrecorded: offers.last().filter(|it| !it.is_recorded).map(|it| it.version.clone()),
+            consumers,
+            canonical: (!adapters.mappings.of_major.is_empty())
+                .then_some(adapters.mappings.canonical),
+            adapted: adapters.mappings.of_major.keys().copied().collect(),
+            rollout: Vec::new(),
+        };
+        matrix.rollout = rollout::steps(&matrix);
+        matrix
+    }
+}
+
+impl Column {
+    fn mend(&mut self, adapters: Adapters) {
+        let majors = self.cells.chunk_by(|a, b| a.version.major == b.version.major);
+        let readable = majors.filter_map(<[Cell]>::last).filter(|it| it.holds && it.in_range);
+        let readable: Vec<u64> = readable.map(|cell| cell.version.major).collect();
+        let is_of_reading = |fault: &Fault| fault.direction != Direction::CommandNotUnderstood;
+        for cell in
+            self.cells.iter_mut().filter(|it| !it.holds && it.faults.iter().all(is_of_reading))
+        {
+            cell.mended_as =
+                readable.iter().copied().rfind(|&to| adapters.leads(cell.version.major, to));
+        }
+    }
+
+    /// Adapters apply to stored replies, so they save a memory and no live reader.
+    fn is_broken_by(&self, cell: &Cell) -> bool {
+        !cell.holds && (cell.mended_as.is_none() || self.kind != ConsumerKind::Memory)
+    }
+}
+
+impl Cell {
+    /// The faults in one line.
+    pub fn why(&self) -> String {
+        crate::gate::listed(self.faults.iter().map(|fault| &fault.why))
+    }
+}
+
+fn column(consumer: &Consumer, offers: &[Offer]) -> Column {
+    let mut found: Vec<faults::Found> = Vec::new();
+    for (at, offer) in offers.iter().enumerate() {
+        // Most versions keep the contract of the one before.
+        let twin = at.checked_sub(1).filter(|&before| {
+            let before = &offers[before];
+            (&before.definition.contract, before.verdict_field)
+                == (&offer.definition.contract, offer.verdict_field)
+                && (consumer.sends.is_none() || before.inputs() == offer.inputs())
+        });
+        found.push(twin.map_or_else(|| faults(consumer, offer, offers), |it| found[it].clone()));
+    }
+    let cell = |(at, offer): (usize, &Offer)| {
+        let direction = |why: &String| {
+            let is_free = |at: usize| !found[at].reading.contains(why);
+            let was_free = (0..at).any(|at| consumer.covers(&offers[at].version) && is_free(at));
+            match (!was_free && (at + 1..offers.len()).any(is_free), consumer.kind) {
+                (false, _) => Direction::NewProducerOldReader,
+                (true, ConsumerKind::Memory) => Direction::StoredReplyLaterReader,
+                (true, _) => Direction::OldProducerNewReader,
+            }
+        };
+        let reading = found[at].reading.iter().map(|why| (direction(why), why));
+        let sending = found[at].sending.iter().map(|why| (Direction::CommandNotUnderstood, why));
+        let faults: Vec<Fault> = reading
+            .chain(sending)
+            .map(|(direction, why)| Fault { direction, why: why.clone() })
+            .collect();
+        Cell {
+            version: offer.version.clone(),
+            in_range: consumer.covers(&offer.version),
+            holds: faults.is_empty(),
+            faults,
+            mended_as: None,
+            unchecked: found[at].unchecked.clone(),
+        }
+    };
+    Column {
+        name: consumer.name.clone(),
+        kind: consumer.kind,
+        range: consumer.range(),
+        pipeline: consumer.pipeline.clone(),
+        declared_at: consumer.declared_at.clone(),
+        cells: offers.iter().enumerate().map(cell).collect(),
+    }
+}
+
+/// Ascending versions, as in `1.0.0 to 1.2.0`.
+pub fn span(cells: &[Cell]) -> String {
+    match cells {
+        [] => String::new(),
+        [only] => only.version.to_string(),
+        [first, .., last] => format!("{} to {}", first.version, last.version),
+    }
+}

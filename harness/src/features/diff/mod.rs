@@ -1,0 +1,23 @@
+//! `diff`: comparing samples that were drawn already.
+
+pub mod command;
+pub mod differences;
+pub mod paired;
+pub mod recording;
+pub mod rules;
+pub mod unpaired;
+
+use crate::command::{Command, Feature};
+
+pub const FEATURE: Feature = Feature { commands, rules: rules::RULES, ..Feature::EMPTY };
+
+fn commands() -> Vec<Command> {
+    vec![
+        Command::new(
+            "diff",
+            "Compare two recordings or recorded versions, with no call",
+            command::run,
+        )
+        .exits(command::POLICY),
+    ]
+}

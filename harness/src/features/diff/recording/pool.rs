@@ -1,0 +1,237 @@
+//! The samples of both sides, gathered so that they spell each outcome alike.
+
+use super::rows::{self, reserved};
+use super::shape::{Call, Entry, READ_REPLIES, Source};
+use super::{RecordedTask, Recording, RunSample, Verdicts};
+use crate::error::{Error, Result};
+use crate::measure::{label_key, match_label};
+use crate::project::table::Cell;
+use crate::project::{columns, limits};
+use crate::role::{Observation, Tally};
+use icu_normalizer::ComposingNormalizerBorrowed;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+/// Numbers names in the order in which they are met, so that a sample is a few integers.
+#[derive(Default)]
+struct Names {
+    numbers: HashMap<Arc<str>, usize>,
+    names: Vec<Arc<str>>,
+}
+
+impl Names {
+    fn number(&mut self, name: &str) -> usize {
+        if let Some(&number) = self.numbers.get(name) {
+            return number;
+        }
+        let name: Arc<str> = name.into();
+        self.numbers.insert(name.clone(), self.names.len());
+        self.names.push(name);
+        self.names.len() - 1
+    }
+}
+
+struct Sample {
+    /// Which file, or which value of the splitting column.
+    group: usize,
+    task: usize,
+    drawn: Drawn,
+    run: Option<usize>,
+}
+
+enum Drawn {
+    /// An outcome, with the other measures where the reply was read.
+    Outcome(usize, Option<Box<Observation>>),
+    Failed,
+    Cached,
+}
+
+struct Expected {
+    outcome: usize,
+    spelling: String,
+    file: Arc<Path>,
+    line: usize,
+}
+
+#[derive(Default)]
+struct TaskFacts {
+    expected: Option<Expected>,
+    tags: BTreeSet<String>,
+    critical: bool,
+}
+
+/// The rows of both sides, before each outcome's spelling is settled.
+#[derive(Default)]
+pub struct Pool<'a> {
+    verdicts: Verdicts<'a>,
+    /// For each group from another tool's log, what answered.
+    sources: BTreeMap<usize, BTreeSet<Source>>,
+    samples: Vec<Sample>,
+    tasks: Names,
+    facts: Vec<TaskFacts>,
+    runs: Names,
+    outcomes: Names,
+    /// For each outcome, how often each spelling was met.
+    spellings: Vec<HashMap<String, usize>>,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(verdicts: Verdicts<'a>) -> Self {
+        Pool { verdicts, ..Pool::default() }
+    }
+
+    pub fn role(&self) -> Option<&'a str> {
+        self.verdicts.role
+    }
+
+    pub fn add(&mut self, entry: Entry, group: usize) -> Result<()> {
+        let (row, Verdicts { labels, reading, .. }) = (&entry.row, self.verdicts);
+        let id = columns::id(row, "task", row.cell("task").unwrap_or(&Cell::Empty))?;
+        let task = self.tasks.number(&id);
+        if task == limits::TASKS {
+            return Err(row
+                .error(format!("more than the limit of {} tasks", limits::TASKS))
+                .remedy("compare a part of the tasks at a time"));
+        }
+        let drawn = self.drawn(&entry, &id)?;
+        let run = row.filled("run").map(|run| self.runs.number(run.text().trim()));
+        self.samples.push(Sample { group, task, drawn, run });
+
+        let expected = match &entry.logged {
+            None => columns::expected(row, labels)?,
+            Some(logged) => {
+                self.sources.entry(group).or_default().insert(logged.source.clone());
+                // A target is often a whole answer, which says nothing of a label or a score.
+                let target = logged.target.as_deref().filter(|_| reading.is_some());
+                target.and_then(|target| match_label(target, labels)).map(str::to_owned)
+            }
+        };
+        let expected = expected.map(|spelling| Expected {
+            outcome: self.spelled(spelling.clone()),
+            spelling,
+            file: row.file.clone(),
+            line: row.line,
+        });
+        self.facts.resize_with(self.tasks.names.len(), TaskFacts::default);
+        let facts = &mut self.facts[task];
+        facts.critical |= columns::critical(row)?;
+        facts.tags.extend(columns::tags(row));
+        match (&facts.expected, expected) {
+            (None, expected) => facts.expected = expected,
+            (Some(first), Some(here)) if first.outcome != here.outcome => {
+                let [id, here, there] =
+                    [&id, &here.spelling, &first.spelling].map(|text| columns::excerpt(text));
+                let place = format!("{}:{}", first.file.display(), first.line);
+                return Err(row
+                    .error(format!("task `{id}` expects `{here}` here, and `{there}` at {place}"))
+                    .remedy("give each task one `expected`, so that both sides are judged alike"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn drawn(&mut self, Entry { row, logged }: &Entry, id: &str) -> Result<Drawn> {
+        let Verdicts { labels, reading, .. } = self.verdicts;
+        let observation = match (logged.as_ref().map(|logged| &logged.call), reading) {
+            (Some(Call::Cached), _) => return Ok(Drawn::Cached),
+            (Some(Call::Failed), _) => return Ok(Drawn::Failed),
+            (None, _) if rows::is_failed_call(row) => return Ok(Drawn::Failed),
+            (Some(Call::Answered { reply, .. }), Some(reading)) => reading.observe(reply),
+            (None, Some(reading)) => reading.observe(&rows::reply(row)?),
+            (Some(Call::Answered { score: Some(score), .. }), None) => Observation::of(score),
+            (Some(Call::Answered { score: None, .. }), None) => {
+                let message = format!("task `{}` has no score", columns::excerpt(id));
+                return Err(Error::in_file(&row.file, message).remedy(READ_REPLIES));
+            }
+            (None, None) => Observation::of(rows::outcome(row, labels)?),
+        };
+        let outcome = self.spelled(observation.outcome.clone());
+        Ok(Drawn::Outcome(outcome, reading.map(|_| Box::new(observation))))
+    }
+
+    /// The one prompt and provider behind `groups`. Pooled, one's shift could hide in the others.
+    fn source(&self, groups: &[usize], file: &Path) -> Result<Option<&Source>> {
+        let sources = || groups.iter().filter_map(|group| self.sources.get(group)).flatten();
+        let names = |name: fn(&Source) -> String| sources().map(name).collect::<BTreeSet<_>>();
+        let (prompts, providers) = (names(|it| it.prompt.clone()), names(|it| it.provider.clone()));
+        let (column, what, values) = match (prompts.len() > 1, providers.len() > 1) {
+            (false, false) => return Ok(sources().next()),
+            (true, false) => ("prompt", "prompts", prompts),
+            (false, true) => ("provider", "providers", providers),
+            (true, true) => (Source::BOTH, "prompts and providers", names(Source::both)),
+        };
+        let values: Vec<String> = values.into_iter().take(30).collect();
+        Err(Error::in_file(file, format!("one side mixes several {what}, which are never pooled"))
+            .remedy(format!(
+                "choose one a side: --by {column} --before X --after Y, among {}",
+                values.join(", ")
+            )))
+    }
+
+    fn spelled(&mut self, spelling: String) -> usize {
+        // A declared label or a reserved outcome is already in its one spelling.
+        let settled = !self.verdicts.labels.is_empty() || reserved(&spelling).is_some();
+        let key = if settled { format!("\0{spelling}") } else { loose_key(&spelling) };
+        // A data frame writes 1 as 1.0 once its column has a gap.
+        let whole = key.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok());
+        let outcome = self.outcomes.number(whole.unwrap_or(&key));
+        self.spellings.resize_with(self.outcomes.names.len(), HashMap::new);
+        *self.spellings[outcome].entry(spelling).or_default() += 1;
+        outcome
+    }
+
+    pub fn recording(&self, groups: &[usize], file: &Path) -> Result<Recording> {
+        let source = self.source(groups, file)?.filter(|_| self.verdicts.reading.is_none());
+        // The commonest spelling, so that the order of rows and sides changes nothing.
+        let commonest = |spellings: &HashMap<String, usize>| {
+            let best = spellings.iter().min_by_key(|&(spelling, count)| (Reverse(count), spelling));
+            Arc::from(best.map_or("", |(spelling, _)| spelling))
+        };
+        let outcomes: Vec<Arc<str>> = self.spellings.iter().map(commonest).collect();
+        let mut tallies: Vec<Option<Tally>> = vec![None; self.facts.len()];
+        let mut runs = vec![Vec::new(); self.runs.names.len()];
+        let mut recording =
+            Recording { scores: source.map(|it| it.scores), ..Recording::default() };
+        for sample in self.samples.iter().filter(|sample| groups.contains(&sample.group)) {
+            let tally = tallies[sample.task].get_or_insert_default();
+            let Drawn::Outcome(outcome, measures) = &sample.drawn else {
+                recording.failed_calls += usize::from(matches!(sample.drawn, Drawn::Failed));
+                recording.cached += usize::from(matches!(sample.drawn, Drawn::Cached));
+                continue;
+            };
+            let outcome = outcomes[*outcome].clone();
+            let measures = measures.as_deref().cloned().unwrap_or_default();
+            tally.add(Observation { outcome: outcome.to_string(), ..measures });
+            if let Some(run) = sample.run {
+                runs[run].push(RunSample { task: self.tasks.names[sample.task].clone(), outcome });
+            }
+        }
+        for ((id, facts), tally) in self.tasks.names.iter().zip(&self.facts).zip(tallies) {
+            let Some(tally) = tally else { continue };
+            if tally.samples() == 0 {
+                recording.unanswered.insert(id.to_string());
+                continue;
+            }
+            let expected = facts.expected.as_ref().map(|it| outcomes[it.outcome].to_string());
+            let tags = facts.tags.iter().cloned().collect();
+            let task = RecordedTask { tally, expected, tags, critical: facts.critical };
+            recording.tasks.insert(id.to_string(), task);
+        }
+        for (run, mut samples) in self.runs.names.iter().zip(runs) {
+            if !samples.is_empty() {
+                samples.sort();
+                recording.runs.insert(run.to_string(), samples);
+            }
+        }
+        Ok(recording)
+    }
+}
+
+/// With no labels to hold it against, a full stop or another Unicode form would pass for a shift.
+fn loose_key(spelling: &str) -> String {
+    let composed = ComposingNormalizerBorrowed::new_nfkc().normalize(spelling);
+    label_key(composed.strip_suffix('.').unwrap_or(&composed))
+}

@@ -1,0 +1,98 @@
+//! A table with one sample a row: `task`, and `verdict` or the reply itself.
+
+use super::artifacts::Artifacts;
+use super::shape::{Entry, READ_REPLIES, Visit};
+use crate::error::{Error, Result};
+use crate::measure::match_label;
+use crate::project::columns;
+use crate::project::table::{self, Cell, Row};
+use crate::role::{ANSWERED, REFUSED, Reply, TRUNCATED, UNREADABLE};
+use std::path::Path;
+
+const COLUMNS: [&str; 8] =
+    ["task", "verdict", "expected", "run", "tags", "critical", "output", "reply"];
+/// The verdict that marks a call which got no answer.
+const FAILED: &str = "(error)";
+
+pub fn read(path: &Path, role: Option<&str>, visit: Visit) -> Result<()> {
+    let mut artifacts = Artifacts::of(role);
+    table::read(path, &COLUMNS, &mut |row| {
+        let Some(row) = artifacts.flatten(row)? else { return Ok(()) };
+        let missing = |column: &&str| row.cell(column).is_none();
+        // In JSON, the row of a failed call may well have no `verdict`.
+        let excused = reply_cell(&row).is_some() || is_failed_call(&row);
+        let needed: &[&str] = if excused { &["task"] } else { &["task", "verdict"] };
+        if let Some(column) = needed.iter().copied().find(missing) {
+            let found = columns::excerpt(&row.columns().collect::<Vec<_>>().join(", "));
+            return Err(row
+                .error(format!("there is no column `{column}`"))
+                .remedy(format!("a recording needs `task` and `verdict`; this one has: {found}")));
+        }
+        columns::refuse_near_misses(&row)?;
+        visit(Entry { row, logged: None })
+    })?;
+    artifacts.missing().map_or(Ok(()), |(role, known)| {
+        Err(Error::in_file(path, format!("has no artifact of `{role}`")).remedy(known))
+    })
+}
+
+fn reply_cell(row: &Row) -> Option<&Cell> {
+    row.cell("output").or_else(|| row.cell("reply"))
+}
+
+pub fn reply(row: &Row) -> Result<Reply> {
+    match reply_cell(row) {
+        None => Err(row
+            .error("there is no column `output` or `reply` to read a verdict from")
+            .remedy("leave out --labels, --field and --pattern to compare the `verdict` column")),
+        Some(cell) if cell.is_blank() && row.cell("error").is_none() => Err(row
+            .error("the reply is empty, which may be a failed call")
+            .remedy("add an `error` column, and fill it where the call failed")),
+        // How the file was saved must not change a reply's length.
+        Some(cell) => Ok(Reply::text(cell.text().replace("\r\n", "\n"))),
+    }
+}
+
+pub fn is_failed_call(row: &Row) -> bool {
+    let word = |column| row.filled(column).map(|cell| cell.text().trim().to_lowercase());
+    let is_nothing = |text: &str| {
+        columns::flag(text) == Some(false)
+            || ["none", "null", "nan", "na", "n/a", "{}", "[]"].contains(&text)
+    };
+    let verdict = word("verdict");
+    verdict.as_deref() == Some(FAILED)
+        || word("error").is_some_and(|error| !is_nothing(&error))
+        || match word("status").as_deref() {
+            Some("error" | "timeout") => true,
+            // Beside a verdict, this is a test that failed and not a call.
+            Some("failed") => verdict.is_none() && reply_cell(row).is_none_or(Cell::is_absent),
+            _ => false,
+        }
+}
+
+/// The outcome as the row spells it.
+pub fn outcome(row: &Row, labels: &[String]) -> Result<String> {
+    if row.cell("verdict").is_none() {
+        return Err(row.error("there are replies, and no column `verdict`").remedy(READ_REPLIES));
+    }
+    let Some(text) = row.filled("verdict").map(Cell::text) else {
+        if row.cell("error").is_some() {
+            // The file marks its failed calls, and this is not one.
+            return Ok(UNREADABLE.into());
+        }
+        return Err(row.error("`verdict` is empty").remedy(format!(
+            "write {UNREADABLE} where the reply held no verdict, and {FAILED} where the call failed"
+        )));
+    };
+    let text = text.trim();
+    match reserved(text).or_else(|| match_label(text, labels)) {
+        Some(outcome) => Ok(outcome.into()),
+        None if labels.is_empty() => Ok(text.into()),
+        None => Err(columns::not_a_label(row, "verdict", text, labels)),
+    }
+}
+
+pub fn reserved(text: &str) -> Option<&'static str> {
+    let outcomes = [UNREADABLE, REFUSED, TRUNCATED, ANSWERED];
+    outcomes.into_iter().find(|outcome| outcome.eq_ignore_ascii_case(text))
+}

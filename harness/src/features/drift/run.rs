@@ -1,0 +1,164 @@
+//! A night of `drift` for every role and carrier, and its place in the history.
+
+use super::baseline::Baseline;
+use super::history_file;
+use super::nights::{Nights, drift_findings, served_since};
+use super::tonight::{Drawn, Tonight};
+use crate::command::Hooks;
+use crate::error::{Error, Result};
+use crate::gate::{self, Behavior, Plan, RoleResult, Slice};
+use crate::project::Project;
+use crate::replay::{Engine, Loaded};
+use crate::role::{Bump, hash};
+use crate::stats::Rule;
+
+pub struct Watched<'a> {
+    project: &'a Project,
+    hooks: &'a Hooks,
+    cases: Vec<Case<'a>>,
+}
+
+struct Case<'a> {
+    plan: Plan<'a>,
+    nights: Nights,
+    /// None where a rule stops the role, as it would in `check`.
+    baselines: Vec<Baseline>,
+}
+
+impl<'a> Watched<'a> {
+    /// To add a night, the caller holds the roles' locks from here on.
+    pub fn read(project: &'a Project, hooks: &'a Hooks, roles: &'a [Loaded]) -> Result<Self> {
+        let case = |loaded: &'a Loaded| {
+            let plan = Plan::new(&loaded.role, &loaded.history)?;
+            let nights = history_file::read(&project.root, &loaded.role.name)?;
+            let baselines = match plan.carriers.is_empty() {
+                true => Vec::new(),
+                false => Baseline::all(project, loaded, &nights)?,
+            };
+            Ok(Case { plan, nights, baselines })
+        };
+        Ok(Watched { project, hooks, cases: roles.iter().map(case).collect::<Result<_>>()? })
+    }
+
+    /// The hash of where the histories stand.
+    pub fn state(&self) -> String {
+        let last = |case: &Case| case.nights.entries.last().map(|it| it.at.clone());
+        hash::short(&self.cases.iter().map(last).collect::<Vec<_>>())
+    }
+
+    /// Replays the units of `slice`, under the false-alarm budget of all of them.
+    pub async fn replay(&self, engine: &Engine<'_>, slice: Slice) -> Result<Vec<Drawn>> {
+        let units = || self.cases.iter().flat_map(|it| it.baselines.iter().map(move |b| (it, b)));
+        let (comparisons, mut drawn) = (units().count(), Vec::new());
+        for (Case { plan, nights, .. }, baseline) in slice.of(units()) {
+            let (role, rule) = (plan.role, Rule { settings: &plan.role.settings, comparisons });
+            drawn.push(Tonight::new(engine, role, baseline, nights, rule)?.run().await?);
+        }
+        Ok(drawn)
+    }
+
+    /// Gives a result for each of `drawn`, with the nights before it, and for each role that was stopped.
+    pub fn judge(&mut self, mut drawn: Vec<Drawn>) -> Vec<RoleResult> {
+        let mut results = Vec::new();
+        for Case { plan, nights, baselines } in &mut self.cases {
+            if baselines.is_empty() {
+                results.extend(gate::judge(plan, Vec::new()));
+            }
+            let first = results.len();
+            for baseline in baselines.iter() {
+                let Some(at) = drawn.iter().position(|it| it.is_of(plan, baseline)) else {
+                    continue;
+                };
+                let Drawn { mut result, entry, pooled } = drawn.swap_remove(at);
+                if let Some(entry) = entry {
+                    nights.add(entry, pooled);
+                    tell(self.project, self.hooks, plan, nights, baseline, &mut result);
+                }
+                results.push(result);
+            }
+            if let Some(result) = results.get_mut(first).filter(|_| plan.edited) {
+                result.findings.push(gate::edit_not_recorded(plan.role));
+            }
+        }
+        results
+    }
+
+    /// As [`Watched::judge`], for a whole run, whose nights are then written.
+    pub fn record(mut self, drawn: Vec<Drawn>) -> Result<Vec<RoleResult>> {
+        for Case { plan, baselines, .. } in &self.cases {
+            if let Some(it) = baselines.iter().find(|b| !drawn.iter().any(|it| it.is_of(plan, b))) {
+                let (role, carrier) = (&plan.role.name, &it.carrier);
+                return Err(Error::input(format!("no shard replayed {role} on {carrier}")));
+            }
+        }
+        let before: Vec<usize> = self.cases.iter().map(|it| it.nights.entries.len()).collect();
+        let results = self.judge(drawn);
+        for (Case { nights, .. }, before) in self.cases.iter().zip(before) {
+            if nights.entries.len() > before {
+                history_file::write(&self.project.root, nights)?;
+            }
+        }
+        Ok(results)
+    }
+}
+
+impl Drawn {
+    fn is_of(&self, plan: &Plan, baseline: &Baseline) -> bool {
+        self.result.role == plan.role.name && self.result.carrier == baseline.carrier
+    }
+}
+
+/// A result for each of a role's carriers that has a history, as its last night left it.
+pub fn history(project: &Project, hooks: &Hooks, loaded: &Loaded) -> Result<Vec<RoleResult>> {
+    let plan = Plan::new(&loaded.role, &loaded.history)?;
+    let nights = history_file::read(&project.root, &loaded.role.name)?;
+    let told = |baseline: &Baseline| {
+        let last = nights.entries.iter().rfind(|it| it.carrier == baseline.carrier)?;
+        let mut result = RoleResult {
+            role: loaded.role.name.clone(),
+            version: loaded.role.version.to_string(),
+            carrier: baseline.carrier.clone(),
+            behavior: Behavior::Untouched,
+            ..RoleResult::default()
+        };
+        // A version that was recorded since has had no night yet.
+        if last.baseline_id == baseline.id {
+            (result.behavior, result.served) = (last.night.behavior, last.night.served.clone());
+            result.error = last.night.gap.as_ref().map(|why| Error::unfinished(why).into());
+        }
+        tell(project, hooks, &plan, &nights, baseline, &mut result);
+        Some(result)
+    };
+    Ok(Baseline::all(project, loaded, &nights)?.iter().filter_map(told).collect())
+}
+
+/// Adds to `result` what the nights show.
+fn tell(
+    project: &Project,
+    hooks: &Hooks,
+    plan: &Plan,
+    nights: &Nights,
+    baseline: &Baseline,
+    result: &mut RoleResult,
+) {
+    let mut drift = nights.drift(&baseline.carrier, &baseline.id, plan.role.settings.margin);
+    if let Some(shift) = &drift.shift {
+        let made =
+            hooks.each().find_map(|it| it.made_since(project, &plan.role.name, &shift.began));
+        let (artifacts, warning) = made.unwrap_or_default();
+        drift.artifacts = artifacts;
+        result.findings.extend(warning);
+    }
+    let own = nights.own_baseline(&baseline.id);
+    let recorded = own.map_or(&baseline.track().served, |it| &it.served);
+    if nights.last_on(&baseline.id).is_some() {
+        let mut findings = drift_findings(plan.role, &drift, &plan.version_after(Bump::Minor));
+        findings.extend(served_since(recorded, &drift));
+        result.findings.splice(..0, findings);
+    }
+    let is_shifted = result.behavior == Behavior::Shifted;
+    result.required_bump = if is_shifted { Bump::Minor } else { Bump::None };
+    result.details.set(&drift);
+    let (definition, spent) = (&baseline.record.definition, baseline.track().spent);
+    gate::outline(plan.role, Some(definition), Some(spent), result);
+}

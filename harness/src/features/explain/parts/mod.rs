@@ -1,0 +1,335 @@
+//! A change as parts that can be applied one without another.
+
+mod steps;
+
+use super::result::Cause;
+use crate::role::{CarrierSpec, Definition};
+use serde_json::{Value, json};
+use similar::{DiffTag, TextDiff};
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::time::Duration;
+
+/// Places among a change's parts.
+pub type Subset = BTreeSet<usize>;
+
+#[derive(Clone, Debug, PartialEq)]
+enum Part {
+    /// A run of changed prompt lines, on each side.
+    Hunk {
+        old: Range<usize>,
+        new: Range<usize>,
+    },
+    Input,
+    /// Whether the prompt is a template, and what it declares of its variables.
+    Template,
+    Examples,
+    Tools,
+    /// The labels or the schema, where a request carries them.
+    Contract,
+    /// With its server, and all that means something to that server alone.
+    Model,
+    /// A key of the carrier's table, as the path to it: `temperature`, or `extra` and a field.
+    Parameter(Vec<String>),
+    /// What one step of a pipeline runs, by the step's id.
+    Member(String),
+    /// Which steps a pipeline has, how they are joined, and its merge.
+    Wiring,
+}
+
+/// One side of a change.
+pub type Side<'a> = (&'a Definition, &'a CarrierSpec);
+
+pub struct Parts<'a> {
+    old: Side<'a>,
+    new: Side<'a>,
+    parts: Vec<Part>,
+}
+
+/// The old side with some parts of the change.
+pub struct Blend {
+    pub definition: Definition,
+    pub carrier: CarrierSpec,
+    pub has_new_model: bool,
+}
+
+impl<'a> Parts<'a> {
+    pub fn between(old: Side<'a>, new: Side<'a>) -> Self {
+        let ((was, was_on), (is, is_on)) = (old, new);
+        if was.pipeline.is_some() != is.pipeline.is_some() {
+            return Parts { old, new, parts: vec![Part::Wiring] };
+        }
+        let sent_contract = |it: &Definition| {
+            let labels = it.contract.labels.iter().filter(|_| was_on.choose || is_on.choose);
+            let schema = it.contract.schema.as_ref().filter(|_| it.structured);
+            (labels.cloned().collect::<BTreeSet<_>>(), schema.map(Value::to_string))
+        };
+        let wholes = [
+            (Part::Input, was.input != is.input),
+            (Part::Template, (was.template, &was.variables) != (is.template, &is.variables)),
+            (Part::Examples, was.examples != is.examples),
+            (Part::Tools, was.tools != is.tools),
+            (Part::Contract, sent_contract(was) != sent_contract(is)),
+            (Part::Model, model(was_on) != model(is_on)),
+            (Part::Wiring, steps::wiring(was) != steps::wiring(is)),
+        ];
+        let mut parts = hunks(&was.prompt, &is.prompt);
+        parts.extend(steps::swapped(was, is).into_iter().map(Part::Member));
+        parts.extend(wholes.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part));
+        parts.extend(parameters(was_on, is_on).into_iter().map(Part::Parameter));
+        Parts { old, new, parts }
+    }
+
+    pub fn count(&self) -> usize {
+        self.parts.len()
+    }
+
+    /// What is no part, such as an agent's code, cannot be put back, and is the new side's in every blend.
+    pub fn blend(&self, subset: &Subset) -> Blend {
+        let ((was, was_on), (is, is_on)) = (self.old, self.new);
+        let (mut definition, mut carrier) = (is.clone(), json!(is_on));
+        let (old_lines, mut lines) = (lines_of(&was.prompt), lines_of(&is.prompt));
+        let (old_carrier, mut has_new_model) = (json!(was_on), true);
+        // From the last, so that a hunk's lines are still where the diff found them.
+        for (_, part) in self.parts.iter().enumerate().rev().filter(|(at, _)| !subset.contains(at))
+        {
+            match part {
+                Part::Hunk { old, new } => {
+                    lines.splice(new.clone(), old_lines[old.clone()].iter().copied());
+                }
+                Part::Input => definition.input = was.input.clone(),
+                Part::Template => {
+                    definition.template = was.template;
+                    definition.variables = was.variables.clone();
+                }
+                Part::Examples => definition.examples = was.examples.clone(),
+                Part::Tools => definition.tools = was.tools.clone(),
+                Part::Contract => {
+                    definition.contract = was.contract.clone();
+                    definition.structured = was.structured;
+                }
+                Part::Model => {
+                    has_new_model = false;
+                    for key in model_keys(was_on, is_on) {
+                        put_back(&mut carrier, &old_carrier, &[key.into()]);
+                    }
+                }
+                Part::Parameter(path) => put_back(&mut carrier, &old_carrier, path),
+                Part::Wiring if was.pipeline.is_some() != is.pipeline.is_some() => {
+                    let (definition, carrier) = (was.clone(), was_on.clone());
+                    return Blend { definition, carrier, has_new_model: false };
+                }
+                Part::Wiring => definition.pipeline = was.pipeline.clone(),
+                // Swapped below, into whichever wiring this comes to.
+                Part::Member(_) => {}
+            }
+        }
+        for (at, part) in self.parts.iter().enumerate() {
+            if let (Part::Member(id), Some(pipeline)) = (part, &mut definition.pipeline)
+                && let Some(from) = steps::step(if subset.contains(&at) { is } else { was }, id)
+            {
+                steps::swap(pipeline, from);
+            }
+        }
+        definition.prompt = lines.concat();
+        let carrier = serde_json::from_value(carrier).expect("each key is from a valid carrier");
+        Blend { definition, carrier, has_new_model }
+    }
+
+    /// A part with its old and new text or value.
+    pub fn describe(&self, at: usize) -> Cause {
+        let ((was, was_on), (is, is_on)) = (self.old, self.new);
+        let both =
+            |name: &str, value: fn(&Definition) -> Value| Cause::new(name, value(was), value(is));
+        match &self.parts[at] {
+            Part::Hunk { old, new } => {
+                let text = |it: &Definition, lines: &Range<usize>| {
+                    let text = lines_of(&it.prompt)[lines.clone()].concat();
+                    json!(text.strip_suffix('\n').unwrap_or(&text))
+                };
+                let (file, line) = place(is, new.start).unzip();
+                Cause { file, line, ..Cause::new("prompt", text(was, old), text(is, new)) }
+            }
+            Part::Input => both("input", |it| json!(it.input.as_deref().unwrap_or("{{ input }}"))),
+            Part::Template => {
+                both("template", |it| json!({"template": it.template, "variables": it.variables}))
+            }
+            Part::Examples => both("examples", |it| json!(it.examples)),
+            Part::Tools => both("tools", |it| json!(it.tools)),
+            Part::Contract => both("contract", |it| json!(it.contract)),
+            Part::Member(id) => {
+                let member = |it| steps::step(it, id).map_or(Value::Null, steps::member);
+                Cause { step: Some(id.clone()), ..Cause::new("member", member(was), member(is)) }
+            }
+            Part::Wiring => both("wiring", steps::wiring),
+            Part::Model
+                if was_on.model != is_on.model
+                    && !was_on.model.is_empty()
+                    && !is_on.model.is_empty() =>
+            {
+                Cause::new("model", json!(was_on.model), json!(is_on.model))
+            }
+            Part::Model => Cause::new("model", model(was_on), model(is_on)),
+            Part::Parameter(path) => {
+                let value = |it: &CarrierSpec| at_path(&json!(it), path).clone();
+                Cause::new(&path.join("."), value(was_on), value(is_on))
+            }
+        }
+    }
+}
+
+fn lines_of(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n').collect()
+}
+
+fn diff(old: &str, new: &str) -> Vec<(DiffTag, Range<usize>, Range<usize>)> {
+    let (old, new) = (lines_of(old), lines_of(new));
+    // Past the deadline the diff is still right, only not the shortest.
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
+    // An insertion's or a deletion's place on the side that lacks it is counted, not taken from the diff.
+    let (mut old_at, mut new_at) = (0, 0);
+    let counted = |op: &similar::DiffOp| {
+        let (old_from, new_from) = (old_at, new_at);
+        (old_at, new_at) = (old_at + op.old_range().len(), new_at + op.new_range().len());
+        (op.tag(), old_from..old_at, new_from..new_at)
+    };
+    diff.ops().iter().map(counted).collect()
+}
+
+fn hunks(old: &str, new: &str) -> Vec<Part> {
+    let ops = diff(old, new);
+    let runs = ops.split(|(tag, ..)| *tag == DiffTag::Equal);
+    let hunk = |run: &[(DiffTag, Range<usize>, Range<usize>)]| {
+        let (first, last) = (run.first()?, run.last()?);
+        Some(Part::Hunk { old: first.1.start..last.1.end, new: first.2.start..last.2.end })
+    };
+    runs.filter_map(hunk).collect()
+}
+
+/// The file and line that a line of the prompt was read from, past front matter and other files.
+fn place(definition: &Definition, line: usize) -> Option<(String, usize)> {
+    let last = lines_of(&definition.prompt).len().checked_sub(1)?;
+    let found = definition.sources.iter().filter_map(|source| {
+        let same = diff(&definition.prompt, &source.text).into_iter();
+        let (_, in_prompt, in_file) = same
+            .filter(|(tag, ..)| *tag == DiffTag::Equal)
+            .find(|(_, in_prompt, _)| in_prompt.contains(&line.min(last)))?;
+        Some((in_prompt.len(), source.path.clone(), in_file.start + line - in_prompt.start + 1))
+    });
+    found.max_by_key(|(matching, ..)| *matching).map(|(_, file, line)| (file, line))
+}
+
+const MODEL_KEYS: [&str; 6] = ["api", "model", "revision", "command", "base_url", "base_url_env"];
+
+/// What names the model, less the hashes of a command's code.
+fn model(carrier: &CarrierSpec) -> Value {
+    let mut table = json!(carrier);
+    table["command"] = json!(carrier.command.as_ref().map(|it| &it.arguments));
+    let entry = |key: &str| (!table[key].is_null()).then(|| (key.to_owned(), table[key].clone()));
+    Value::Object(MODEL_KEYS.into_iter().filter_map(entry).collect())
+}
+
+/// The keys that go with the model. One server's headers are never sent to another.
+fn model_keys(old: &CarrierSpec, new: &CarrierSpec) -> Vec<&'static str> {
+    let mut keys = MODEL_KEYS.to_vec();
+    keys.extend((!old.is_same_server(new)).then_some("headers"));
+    if old.api != new.api {
+        keys.extend(["extra", "choose", "seed"]);
+    }
+    keys
+}
+
+fn parameters(old: &CarrierSpec, new: &CarrierSpec) -> Vec<Vec<String>> {
+    let sides = [json!(old), json!(new)];
+    let keys = |path: &[String]| -> BTreeSet<String> {
+        let tables = sides.iter().filter_map(|side| at_path(side, path).as_object());
+        tables.flat_map(|table| table.keys().cloned()).collect()
+    };
+    let mut paths = Vec::new();
+    for key in keys(&[]).into_iter().filter(|key| !model_keys(old, new).contains(&key.as_str())) {
+        let fields = keys(std::slice::from_ref(&key));
+        paths.extend(fields.is_empty().then(|| vec![key.clone()]));
+        paths.extend(fields.into_iter().map(|field| vec![key.clone(), field]));
+    }
+    paths.retain(|path| at_path(&sides[0], path) != at_path(&sides[1], path));
+    paths
+}
+
+fn at_path<'v>(table: &'v Value, path: &[String]) -> &'v Value {
+    path.iter().fold(table, |table, key| &table[key])
+}
+
+fn put_back(table: &mut Value, old: &Value, path: &[String]) {
+    match (path, old.get(&path[0])) {
+        ([key], Some(value)) => table[key] = value.clone(),
+        ([key], None) => {
+            table.as_object_mut().and_then(|table| table.remove(key));
+        }
+        (_, old) => put_back(&mut table[&path[0]], old.unwrap_or(&Value::Null), &path[1..]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::role::{Api, SourceFile};
+
+    fn prompted(prompt: String) -> Definition {
+        Definition { prompt, ..Definition::default() }
+    }
+
+    #[test]
+    fn no_hunk_gives_the_old_prompt_and_all_give_the_new() {
+        let mut chance = fastrand::Rng::with_seed(1);
+        let carrier = CarrierSpec::default();
+        for _ in 0..2000 {
+            let [old, new] = [(); 2].map(|()| {
+                let pieces = (0..chance.usize(..12))
+                    .map(|_| ["a\n", "b\n", "\n", "c", "\r"][chance.usize(..5)]);
+                prompted(pieces.collect())
+            });
+            let parts = Parts::between((&old, &carrier), (&new, &carrier));
+            assert_eq!(parts.blend(&Subset::new()).definition, old);
+            assert_eq!(parts.blend(&(0..parts.count()).collect()).definition, new);
+        }
+    }
+
+    #[test]
+    fn a_hunk_is_placed_in_its_own_file_below_the_front_matter() {
+        let source = |path: &str, text: &str| SourceFile {
+            path: path.into(),
+            text: text.into(),
+            ..SourceFile::default()
+        };
+        let sources =
+            vec![source("a.md", "one\ntwo\n"), source("b.md", "---\nname: b\n---\nthree\nFOUR\n")];
+        let old = prompted("one\ntwo\nthree\nfour\n".into());
+        let new = Definition { sources, ..prompted("one\ntwo\nthree\nFOUR\n".into()) };
+        let carrier = CarrierSpec::default();
+        let cause = Parts::between((&old, &carrier), (&new, &carrier)).describe(0);
+        assert_eq!((cause.file.as_deref(), cause.line), (Some("b.md"), Some(5)));
+        assert_eq!((cause.before, cause.after), (json!("four"), json!("FOUR")));
+    }
+
+    #[test]
+    fn what_only_one_server_understands_goes_with_the_model() {
+        let spec = |table: Value| serde_json::from_value::<CarrierSpec>(table).unwrap();
+        let old =
+            spec(json!({"model": "a", "top_p": 0.5, "extra": {"x": 1}, "headers": {"h": "1"}}));
+        let near = spec(json!({"model": "b", "temperature": 1.0, "extra": {"y": 2}}));
+        let far = CarrierSpec { api: Api::Anthropic, ..near.clone() };
+        let definition = Definition::default();
+        for (new, names) in [
+            (near, vec!["model", "extra.x", "extra.y", "headers.h", "temperature", "top_p"]),
+            (far, vec!["model", "temperature", "top_p"]),
+        ] {
+            let parts = Parts::between((&definition, &old), (&definition, &new));
+            assert_eq!(
+                (0..parts.count()).map(|at| parts.describe(at).part).collect::<Vec<_>>(),
+                names
+            );
+            assert_eq!(parts.blend(&Subset::new()).carrier, old);
+            assert_eq!(parts.blend(&(1..parts.count()).collect()).carrier.model, "a");
+        }
+    }
+}

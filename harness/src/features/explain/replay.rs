@@ -1,0 +1,248 @@
+//! Which part of a change moved behavior: the shift as `check` finds it, then a search on fresh samples.
+
+use super::parts::{Parts, Subset};
+use super::result::{Cause, Explanation};
+use super::search::{Found, Search, Terms, USUAL_SUBSETS, Use, without};
+use super::subsets::Replays;
+use crate::error::{Error, Result};
+use crate::gate::{self, Behavior, Expected, Replies, RoleResult, command};
+use crate::replay::sampler::{Sampler, Subject};
+use crate::replay::{Engine, control, rounds};
+use crate::role::{Api, Bump, NamedCarrier, Record, Renderer, Role, Task, Track};
+use crate::stats::{self, Comparison, Decision, Followed, Rule};
+
+/// More of the moved tasks would cost calls and tell nothing new.
+const MOST_TASKS: u64 = 24;
+const FEWEST_TASKS: u64 = 4;
+
+/// One carrier of a role, and the golden that it is held against.
+struct Case<'a> {
+    engine: &'a Engine<'a>,
+    role: &'a Role,
+    golden: &'a Record,
+    baseline: &'a Track,
+    subject: Subject<'a>,
+    rule: Rule<'a>,
+    /// The search may cost what a golden of this depth does.
+    samples: u32,
+}
+
+/// One result for each of the role's carriers.
+pub async fn explain(
+    engine: &Engine<'_>,
+    role: &Role,
+    golden: &Record,
+    samples: u32,
+) -> Result<Vec<RoleResult>> {
+    engine.lock(std::slice::from_ref(&role.name)).await?;
+    let baseline = |it: &NamedCarrier| golden.baseline(&it.name, &it.spec);
+    let is_edited =
+        |it: &&NamedCarrier| role.definition.fingerprint(&it.spec) != baseline(it).fingerprint;
+    let rule = Rule {
+        settings: &role.settings,
+        comparisons: role.carriers.iter().filter(is_edited).count(),
+    };
+    let mut results = Vec::new();
+    for carrier in &role.carriers {
+        let baseline = baseline(carrier);
+        let mut result = RoleResult {
+            role: role.name.clone(),
+            version: role.version.to_string(),
+            carrier: carrier.name.clone(),
+            declared_bump: Bump::between(&golden.version, &role.version),
+            baseline: Some(format!("{} on {}", golden.version, baseline.name)),
+            changes: gate::changes(
+                (&golden.definition, &baseline.carrier),
+                (&role.definition, &carrier.spec),
+            ),
+            ..RoleResult::default()
+        };
+        result.details.set(&Vec::<Cause>::new());
+        if is_edited(&carrier) {
+            let subject = Subject {
+                contract: &golden.definition.contract,
+                ..Subject::of_role(role, carrier)
+            };
+            let case = Case { engine, role, golden, baseline, subject, rule, samples };
+            result.error = case.explain(&mut result).await.err().map(Into::into);
+        } else {
+            result.behavior = Behavior::Untouched;
+        }
+        let contract = gate::contract::changes(&golden.definition, &role.definition);
+        result.required_bump = result.required_bump.max(gate::contract::required_bump(&contract));
+        results.push(result);
+    }
+    Ok(results)
+}
+
+impl<'a> Case<'a> {
+    /// The suite's tasks that the golden has, as they are now worded and read.
+    fn tasks(&self) -> Result<Vec<&'a Task>> {
+        let Case { role, golden, baseline, .. } = *self;
+        let renderer = Renderer::new(&golden.definition)?;
+        let is_recorded = |task: &&Task| {
+            baseline
+                .task(&task.id)
+                .is_some_and(|it| it.hash == renderer.task_hash(task, &golden.scorer))
+        };
+        let tasks: Vec<&Task> = role.tasks.iter().filter(is_recorded).collect();
+        if tasks.is_empty() || role.scorer.hash() != golden.scorer_hash {
+            let message =
+                format!("the golden of {} is of other tasks or another scorer", golden.version);
+            return Err(Error::input(message).remedy(format!(
+                "{} brings the latest one up to date",
+                command("record", &role.name)
+            )));
+        }
+        Ok(tasks)
+    }
+
+    async fn explain(&self, result: &mut RoleResult) -> Result<()> {
+        let Case { engine, role, golden, baseline, rule, .. } = *self;
+        let (old, new) = (&golden.definition, &role.definition);
+        let parts = Parts::between((old, &baseline.carrier), (new, &self.subject.carrier.spec));
+        let code = match self.subject.carrier.spec.api {
+            Api::Command => {
+                result.changes.iter().filter(|it| ["code", "watch"].contains(&&*it.part)).collect()
+            }
+            _ => Vec::new(),
+        };
+        let code: Vec<String> = code.into_iter().map(|it| it.summary.clone()).collect();
+        let mut explanation = Explanation {
+            parts: parts.count(),
+            samples: self.samples,
+            code,
+            ..Explanation::default()
+        };
+        if parts.count() == 0 && explanation.code.is_empty() {
+            result.details.set(&explanation);
+            return Ok(());
+        }
+        // The samples of `check`, so that after one this step is free.
+        let purpose = format!("check@{}", golden.identity());
+        let mut check = Sampler::new(engine, self.subject.clone(), self.tasks()?, &purpose)?;
+        let decided = rounds::decide(&mut check, baseline, rule).await;
+        let drawn = check.result();
+        result.add_cost_of(&drawn);
+        (result.spent, result.served) = (drawn.spent, drawn.served);
+        let shift = match decided {
+            Err(_) if engine.is_dry_run() => {
+                let to_decide = rounds::expected(&check, baseline, rule)?;
+                result.expected = Some(to_decide.and(self.most(&check)?, false));
+                return Ok(());
+            }
+            decided => decided?.comparison,
+        };
+        rounds::describe(&check, baseline, shift.clone(), result);
+        if shift.decision != Decision::Shifted {
+            return Ok(());
+        }
+        let searched = match parts.count() {
+            0 => Ok(()),
+            _ => self.search(&parts, &check, &shift, &mut explanation, result).await,
+        };
+        if searched.is_err() && engine.is_dry_run() {
+            result.expected = Some(self.most(&check)?);
+            return Ok(());
+        }
+        searched.map(|()| result.details.set(&explanation))
+    }
+
+    /// A golden's samples less those of the check, and half of them at least.
+    fn budget(&self, check: &Sampler) -> u64 {
+        let golden = u64::from(self.samples) * check.tasks.len() as u64;
+        golden.saturating_sub(check.result().spent.samples).max(golden / 2)
+    }
+
+    /// The most that the search can cost.
+    fn most(&self, check: &Sampler) -> Result<Expected> {
+        let unpaid =
+            Sampler::new(self.engine, self.subject.clone(), check.tasks.clone(), "unpaid")?;
+        let lacking = unpaid.lacking(&vec![self.samples; check.tasks.len()])?;
+        let most = lacking.expected(self.budget(check), Some(self.baseline));
+        Ok(Expected { most_calls: most.calls, most_cost: most.cost, ..most })
+    }
+
+    async fn search(
+        &self,
+        parts: &Parts<'_>,
+        check: &Sampler<'_>,
+        shift: &Comparison,
+        explanation: &mut Explanation,
+        result: &mut RoleResult,
+    ) -> Result<()> {
+        let Case { engine, role, golden, baseline, rule, .. } = *self;
+        let (pairs, budget) = (rounds::paired(check, baseline), self.budget(check));
+        let followed = Followed::of(&pairs, shift, rule);
+        let most = (budget / USUAL_SUBSETS).clamp(FEWEST_TASKS, MOST_TASKS);
+        let leanings = followed.leanings(&pairs, shift, most as usize);
+        explanation.measure = followed.name().into();
+        explanation.tasks = leanings.iter().map(|it| it.task.into()).collect();
+        if leanings.is_empty() {
+            return Ok(());
+        }
+        let false_alarms = role.settings.false_alarms / rule.comparisons as f64;
+        let terms =
+            Terms { parts: parts.count(), tasks: leanings.len() as u64, budget, false_alarms };
+        let mut replays = Replays {
+            engine,
+            subject: self.subject.clone(),
+            old_carrier: engine.project.carrier_of(baseline),
+            parts,
+            followed,
+            tasks: role.tasks.iter().filter(|it| explanation.tasks.contains(&it.id)).collect(),
+            leanings,
+            change: format!("{}@{}", &check.fingerprint()[..16], golden.identity()),
+            tallies: Default::default(),
+            paid: RoleResult::default(),
+        };
+        let mut search = Search::new(&mut replays, terms);
+        let found = search.run().await;
+        let moved =
+            |used, subset: &Subset| stats::mean_share(search.hits(used, subset)?.iter().copied());
+        let (none, all) = (Subset::new(), (0..parts.count()).collect::<Subset>());
+        (explanation.none, explanation.all) = (moved(Use::Search, &none), moved(Use::Search, &all));
+        match &found {
+            Ok(Found::Cause(cause, used)) => {
+                let guilty = |&at: &usize| Cause {
+                    without: moved(*used, &without(cause, at)).filter(|_| cause.len() > 1),
+                    ..parts.describe(at)
+                };
+                result.details.set(&Vec::from_iter(cause.iter().map(guilty)));
+                explanation.cause = moved(*used, cause);
+            }
+            Ok(Found::Suspects(suspects)) => {
+                explanation.suspects = suspects.iter().map(|&at| parts.describe(at)).collect();
+            }
+            Ok(Found::NoShift) | Err(_) => {}
+        }
+        result.add_cost_of(&replays.paid);
+        match found? {
+            Found::Cause(cause, used) => result.replies = replies(&replays, used, &cause).await?,
+            Found::NoShift if explanation.code.is_empty() && !result.moved.is_empty() => {
+                control::replay_golden(engine, role, (golden, baseline), check, result).await?;
+            }
+            Found::NoShift | Found::Suspects(_) => {}
+        }
+        Ok(())
+    }
+}
+
+/// A typical reply to each task without the change and under its cause, those that differ first.
+async fn replies(replays: &Replays<'_>, used: Use, cause: &Subset) -> Result<Vec<Replies>> {
+    let (old, new) = (replays.parts.blend(&Subset::new()), replays.parts.blend(cause));
+    let before = replays.recall(Use::Search, &Subset::new(), &old).await?;
+    let after = replays.recall(used, cause, &new).await?;
+    let of_task = |task: &&Task| Replies {
+        task: task.id.clone(),
+        input: after.input(&task.id).unwrap_or_default(),
+        before: before.specimen(&task.id),
+        after: after.specimen(&task.id),
+    };
+    let mut replies: Vec<Replies> = replays.tasks.iter().map(of_task).collect();
+    replies.sort_by_key(|it| {
+        let [before, after] = [&it.before, &it.after].map(|it| it.as_ref().map(|it| &it.outcome));
+        before == after
+    });
+    Ok(replies)
+}

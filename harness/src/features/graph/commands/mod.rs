@@ -1,0 +1,57 @@
+//! `roledrift graph`
+
+mod export;
+mod health;
+mod ingest;
+pub mod opened;
+mod question;
+mod review;
+
+use super::mirror;
+use crate::command::{Context, Ended};
+use crate::error::Result;
+use opened::Opened;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Add artifacts and claims, one JSON object a line
+    Ingest(ingest::Args),
+    /// The versions, carriers and artifacts behind an artifact
+    Why(question::Why),
+    /// All that is downstream of a version, a carrier, a model or an artifact
+    Impact(question::Impact),
+    /// One node, with what is said of it and its history
+    Show(question::Show),
+    /// List what is ambiguous, or settle it
+    Review(review::Args),
+    /// Make two names of a model or a role one node
+    Merge(review::Merge),
+    /// Undo a merge: part a name from those it is merged with
+    Split(review::Split),
+    /// The review queue, rejected writes and freshness; exits 1 if the graph is stale or empty
+    Health,
+    /// Write every ingested artifact and claim back out as JSONL
+    Export(export::Args),
+}
+
+pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
+    let (project, output) = (cx.open_project()?, cx.output);
+    let opened = || mirror::open(&project).map(|graph| Opened { project: &project, graph });
+    match &args.command {
+        Command::Ingest(args) => ingest::run(args, &opened()?),
+        Command::Why(args) => question::why(args, &opened()?, output),
+        Command::Impact(args) => question::impact(args, &opened()?, output),
+        Command::Show(args) => question::show(args, &opened()?),
+        Command::Review(args) => review::run(args, &opened()?),
+        Command::Merge(args) => review::merge(args, &opened()?),
+        Command::Split(args) => review::split(args, &opened()?),
+        Command::Health => health::run(&opened()?),
+        Command::Export(args) => export::run(args, &project, output),
+    }
+}

@@ -1,0 +1,135 @@
+//! What `log` and `show` say of recorded versions.
+
+use crate::gate::{Behavior, RoleResult, Share, changes_between, mix, pairs};
+use crate::role::{Bump, CarrierSpec, Definition, Ending, Record, Scorer, Tally, Task, Track};
+use semver::Version;
+use serde::Serialize;
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Log {
+    pub role: String,
+    /// Newest first.
+    pub versions: Vec<Logged>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Logged {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub carriers: Vec<String>,
+    /// The reason that its changelog entry gives.
+    pub message: Option<String>,
+    /// `None` for the first version of a major.
+    pub distance: Option<Distance>,
+}
+
+/// A version, and how it came from the one before.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Summary {
+    pub version: Version,
+    pub recorded_at: String,
+    pub bump: Bump,
+    /// The version whose golden it shares, which may be itself.
+    pub golden: Version,
+    pub restores: Option<Version>,
+    /// Where it is deprecated or retired.
+    pub ending: Option<Ending>,
+    /// One line each.
+    pub changes: Vec<String>,
+}
+
+/// How far a version is from the first of its major, on the carrier where that is farthest.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Distance {
+    pub from: Version,
+    pub carrier: String,
+    pub behavior: Behavior,
+    /// How many tasks both have. With none, there is no `size` or `bound`.
+    pub tasks: usize,
+    pub moved: usize,
+    pub size: Option<f64>,
+    pub bound: Option<f64>,
+    /// Whether a move may be the scorer's.
+    pub scorers_differ: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Shown {
+    pub role: String,
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub definition: Definition,
+    pub scorer: Scorer,
+    pub carriers: Vec<ShownCarrier>,
+    /// Its changelog entry, as Markdown.
+    pub entry: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ShownCarrier {
+    pub name: String,
+    pub carrier: CarrierSpec,
+    pub fingerprint: String,
+    pub served: BTreeSet<String>,
+    /// These three are of its golden.
+    pub tasks: usize,
+    pub samples: u64,
+    pub mix: Vec<Share>,
+}
+
+impl Summary {
+    pub fn new(previous: Option<&Record>, record: &Record, ending: Option<&Ending>) -> Summary {
+        let changes = previous.map(|it| changes_between(it, record)).unwrap_or_default();
+        Summary {
+            version: record.version.clone(),
+            recorded_at: record.recorded_at.clone(),
+            bump: previous.map_or(Bump::None, |it| Bump::between(&it.version, &record.version)),
+            golden: record.patch.as_ref().map_or(&record.version, |it| &it.golden).clone(),
+            restores: record.restores.clone(),
+            ending: ending.cloned(),
+            changes: changes.into_iter().map(|it| it.summary).collect(),
+        }
+    }
+
+    pub fn date(&self) -> &str {
+        self.recorded_at.split('T').next().unwrap_or_default()
+    }
+}
+
+impl Distance {
+    /// `results` holds `record` against `first`, on each carrier.
+    pub fn new(first: &Record, record: &Record, results: &[RoleResult]) -> Option<Distance> {
+        let size = |result: &RoleResult| result.evidence.as_ref().map_or(-1.0, |it| it.size);
+        let farthest = results.iter().rev().max_by(|a, b| size(a).total_cmp(&size(b)))?;
+        let evidence = farthest.evidence.as_ref();
+        Some(Distance {
+            from: first.version.clone(),
+            carrier: farthest.carrier.clone(),
+            behavior: farthest.behavior,
+            tasks: evidence.map_or(0, |it| it.tasks),
+            moved: farthest.moved.len(),
+            size: evidence.map(|it| it.size),
+            bound: evidence.map(|it| it.bound),
+            scorers_differ: first.scorer_hash != record.scorer_hash,
+        })
+    }
+}
+
+impl ShownCarrier {
+    pub fn new(track: &Track, golden: Option<&Record>) -> ShownCarrier {
+        let counted = golden.map_or(track, |it| it.baseline(&track.name, &track.carrier));
+        let tasks: Vec<Task> =
+            counted.tasks.iter().map(|it| Task { id: it.id.clone(), ..Task::default() }).collect();
+        let nothing = Tally::default();
+        ShownCarrier {
+            name: track.name.clone(),
+            carrier: track.carrier.clone(),
+            fingerprint: track.fingerprint.clone(),
+            served: if track.served.is_empty() { &counted.served } else { &track.served }.clone(),
+            tasks: tasks.len(),
+            samples: counted.tasks.iter().map(|it| u64::from(it.tally.samples())).sum(),
+            mix: mix(&pairs(&tasks, counted, |_, _| Some(&nothing))),
+        }
+    }
+}

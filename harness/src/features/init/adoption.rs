@@ -1,0 +1,50 @@
+//! `roledrift init PATH…` and `roledrift init --from CONFIG`
+
+use super::adopt;
+use crate::command::Ended;
+use crate::error::Result;
+use crate::gate::Run;
+use crate::project::{CONFIG, Project};
+use crate::store::{create_all, replace};
+use std::path::{Path, PathBuf};
+
+pub fn run(paths: &[PathBuf]) -> Result<Ended> {
+    let root = Project::find().unwrap_or_default();
+    write(&root, adopt::plan(&root, paths)?, "put real")
+}
+
+pub fn import(config: &Path) -> Result<Ended> {
+    let root = Project::find().unwrap_or_default();
+    write(&root, adopt::promptfoo::plan(&root, config)?, "look over the")
+}
+
+/// `advice` is what to do about the tasks' inputs.
+fn write(root: &Path, adoption: adopt::Adoption, advice: &str) -> Result<Ended> {
+    let wrote = |file: &str| format!("wrote {}", root.join(file).display());
+    let mut notes = Vec::new();
+    // First, so that a run cut short leaves no suite without its carrier.
+    if let Some(config) = &adoption.config {
+        replace(&root.join(CONFIG), config)?;
+        notes.push(wrote(CONFIG));
+    }
+    notes.extend(create_all(root, adoption.files)?.iter().map(|file| wrote(file)));
+    notes.extend(adoption.notes);
+    let project = Project::open(root)?;
+    for role in &adoption.roles {
+        if let Err(error) = project.role(role) {
+            notes.push(format!("to fix first: {}", error.message));
+            notes.extend(error.remedy.map(|remedy| format!("  {remedy}")));
+        }
+    }
+    if let Some(role) = adoption.roles.first() {
+        let others = if adoption.roles.len() > 1 { ", and likewise for each role" } else { "" };
+        notes.extend([
+            String::new(),
+            "next:".into(),
+            format!("  {advice} inputs in suites/{role}/tasks.yaml and any labels in suites/{role}.toml{others}"),
+            format!("  see that {CONFIG} names the models that you run"),
+            format!("  roledrift record {role}"),
+        ]);
+    }
+    Ok(Run { notes, ..Run::new("init", Vec::new()) }.into())
+}

@@ -1,0 +1,31 @@
+//! One folder a feature. Each imports the kernel, and other features only as `docs/architecture.md` lists.
+
+pub mod check;
+pub mod compare;
+pub mod compat;
+pub mod diff;
+pub mod drift;
+pub mod explain;
+pub mod graph;
+pub mod history;
+pub mod init;
+pub mod lint;
+pub mod pipeline;
+pub mod rollout;
+
+use crate::command::Features;
+
+pub const ALL: Features = Features(&[
+    init::FEATURE,
+    check::FEATURE,
+    diff::FEATURE,
+    compare::FEATURE,
+    pipeline::FEATURE,
+    drift::FEATURE,
+    explain::FEATURE,
+    history::FEATURE,
+    compat::FEATURE,
+    rollout::FEATURE,
+    graph::FEATURE,
+    lint::FEATURE,
+]);

@@ -1,0 +1,75 @@
+//! Writes artifacts in the order of their tasks, each as soon as that allows.
+
+use super::serve::Sink;
+use crate::error::{Error, Result};
+use crate::role::Artifact;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+
+pub struct InOrder(RefCell<State>);
+
+struct State {
+    out: Box<dyn Write>,
+    /// The first task that is not closed.
+    turn: usize,
+    held: BTreeMap<usize, Vec<Artifact>>,
+    closed: BTreeSet<usize>,
+    has_any: bool,
+    /// Once a write has failed, every task fails, so that no more is paid for.
+    broken: Option<Error>,
+}
+
+impl InOrder {
+    pub fn new(out: Box<dyn Write>) -> Self {
+        let (held, closed) = Default::default();
+        InOrder(State { out, turn: 0, held, closed, has_any: false, broken: None }.into())
+    }
+
+    pub fn has_any(&self) -> bool {
+        self.0.borrow().has_any
+    }
+
+    /// Writes what waited for a task that was interrupted.
+    pub fn flush(self) -> Result<()> {
+        let mut state = self.0.into_inner();
+        std::mem::take(&mut state.held).values().flatten().try_for_each(|it| state.write(it))
+    }
+}
+
+impl State {
+    fn write(&mut self, artifact: &Artifact) -> Result<()> {
+        let line = serde_json::to_string(artifact).expect("an artifact is valid JSON") + "\n";
+        // One write a line, so that runs which add to the same file do not mix theirs.
+        if let Err(cause) = self.out.write_all(line.as_bytes()).and_then(|()| self.out.flush()) {
+            self.broken = Some(Error::unfinished(format!("cannot write an artifact: {cause}")));
+        }
+        self.broken.clone().map_or(Ok(()), Err)
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        loop {
+            let due = self.held.remove(&self.turn).unwrap_or_default();
+            due.iter().try_for_each(|artifact| self.write(artifact))?;
+            if !self.closed.remove(&self.turn) {
+                return self.broken.clone().map_or(Ok(()), Err);
+            }
+            self.turn += 1;
+        }
+    }
+}
+
+impl Sink for InOrder {
+    fn put(&self, at: usize, artifact: Artifact) -> Result<()> {
+        let mut state = self.0.borrow_mut();
+        state.has_any = true;
+        state.held.entry(at).or_default().push(artifact);
+        state.catch_up()
+    }
+
+    fn close(&self, at: usize) -> Result<()> {
+        let mut state = self.0.borrow_mut();
+        state.closed.insert(at);
+        state.catch_up()
+    }
+}

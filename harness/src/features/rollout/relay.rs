@@ -1,0 +1,154 @@
+//! One task through a pipeline for `run`: an artifact for each step, and none that an earlier run made.
+
+use super::stamping;
+use crate::error::{Error, Result};
+use crate::measure::payload;
+use crate::replay::flow::{Checkpoints, Done, Flow, Journal};
+use crate::replay::line::Halt;
+use crate::replay::source::Source;
+use crate::role::{
+    Artifact, Observation, Pipeline, Release, Reply, Step, Task, UNREADABLE, is_answer, shown,
+};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+pub struct Relay<'a> {
+    pub release: &'a Release,
+    pub pipeline: &'a Pipeline,
+    pub earlier: &'a [Artifact],
+    /// The checkpoints whose hand-offs in `earlier` a person has approved.
+    pub approved: &'a [String],
+    pub put: &'a dyn Fn(Artifact) -> Result<()>,
+}
+
+/// How far a task got.
+pub enum Reached {
+    End(Box<Artifact>),
+    /// The steps whose hand-offs wait for a person.
+    Checkpoints(Vec<String>),
+}
+
+/// A relay under way.
+struct Leg<'a> {
+    relay: &'a Relay<'a>,
+    task: &'a Task,
+    /// The id of each step's latest artifact.
+    ids: RefCell<HashMap<&'a str, String>>,
+}
+
+impl Relay<'_> {
+    pub async fn run(&self, flow: &Flow<'_>, source: &Source<'_>, task: &Task) -> Result<Reached> {
+        let mut task = task.clone();
+        for step in &self.pipeline.steps {
+            let is_approved =
+                |it: &&Artifact| it.details.approved || self.approved.contains(&step.id);
+            if let Some((name, held)) =
+                step.handoff_variable().zip(self.latest(step).filter(is_approved))
+            {
+                // The task's own hand-off comes first.
+                let handoff = task.variables.entry(name).or_default();
+                if handoff.trim().is_empty() {
+                    let reply = reply(held, step);
+                    *handoff =
+                        if reply.text.is_empty() { shown(&held.payload) } else { reply.text };
+                }
+            }
+        }
+        let ids = self
+            .pipeline
+            .steps
+            .iter()
+            .filter_map(|it| Some((&*it.id, self.latest(it)?.id.clone())));
+        let leg = Leg { relay: self, task: &task, ids: RefCell::new(ids.collect()) };
+        let passage =
+            flow.run(source, (&task, 0), Checkpoints::Stop(&leg), &Halt::default()).await?;
+        let steps = self.pipeline.steps.iter().zip(&passage.steps);
+        let held = steps.filter(|(step, done)| done.as_ref().is_some_and(|it| it.is_held(step)));
+        let held: Vec<String> = held.map(|(step, _)| step.id.clone()).collect();
+        // The merge, too, waits for a person.
+        let Some(end) = passage.end.as_ref().filter(|_| held.is_empty()) else {
+            return Ok(Reached::Checkpoints(held));
+        };
+        let mut artifact = stamping::artifact(self.release, &task.id, &end.reply);
+        artifact.verdict = Some(end.observation.outcome.clone());
+        // Where the step that gives the verdict was skipped, the outcome comes from those before it.
+        let all = self.pipeline.steps.iter();
+        let counted =
+            leg.ids_of(all.clone().filter(|it| self.pipeline.counts(it)).map(|it| &it.id));
+        artifact.derived_from =
+            if counted.is_empty() { leg.ids_of(all.map(|it| &it.id)) } else { counted };
+        Ok(Reached::End(artifact.into()))
+    }
+
+    fn latest(&self, step: &Step) -> Option<&Artifact> {
+        self.earlier.iter().rfind(|it| it.details.step.as_ref() == Some(&step.id))
+    }
+}
+
+/// The reply that an artifact holds. Where a person has edited the payload, that is the reply.
+fn reply(artifact: &Artifact, step: &Step) -> Reply {
+    let details = &artifact.details;
+    let stored = Reply {
+        text: details.text.clone().unwrap_or_default(),
+        tool_calls: details.tool_calls.clone(),
+        finish: details.finish,
+        ..Reply::default()
+    };
+    match payload(&stored, &step.definition.contract).0 == artifact.payload {
+        true => stored,
+        false => Reply { text: shown(&artifact.payload), ..stored },
+    }
+}
+
+/// A person's edit of a hand-off must come to what they meant: `outcome` is what its payload reads as.
+fn refuse_misedited(held: &Artifact, outcome: &str) -> Result<()> {
+    let fault = match held.verdict.as_deref() {
+        Some(verdict) if verdict == outcome => return Ok(()),
+        Some(verdict) if held.details.seal.as_ref().is_some_and(|it| *it != held.seal()) => {
+            format!("its `verdict` was made `{verdict}`, and its payload reads as `{outcome}`")
+        }
+        _ if !is_answer(outcome) => format!("its payload reads as `{outcome}`"),
+        _ => return Ok(()),
+    };
+    Err(Error::input(format!(
+        "the hand-off {} of task `{}` is not approved: {fault}",
+        held.id, held.task
+    ))
+    .remedy("the payload is what goes on: mend it, and run this again"))
+}
+
+impl Leg<'_> {
+    fn ids_of<'s>(&self, steps: impl Iterator<Item = &'s String>) -> Vec<String> {
+        steps.filter_map(|step| self.ids.borrow().get(step.as_str()).cloned()).collect()
+    }
+}
+
+impl Journal for Leg<'_> {
+    fn recall(&self, step: &Step) -> Option<Done> {
+        // What was made from a hand-off that has since been replaced is made again.
+        let inputs = self.ids_of(step.needs.iter());
+        let artifact = self.relay.latest(step).filter(|it| it.derived_from == inputs)?;
+        let observation = Observation::of(artifact.verdict.as_deref().unwrap_or(UNREADABLE));
+        Some(Done { reply: reply(artifact, step), observation, ..Done::default() })
+    }
+
+    fn note(&self, at: usize, done: &Done) -> Result<()> {
+        let Relay { release, pipeline, put, .. } = self.relay;
+        let step = &pipeline.steps[at];
+        let mut artifact = stamping::artifact(&release.of_step(step), &self.task.id, &done.reply);
+        let held = self.relay.latest(step).filter(|_| done.is_approved);
+        if held.is_some_and(|it| it.details.approved && it.payload == artifact.payload) {
+            return Ok(());
+        }
+        held.map_or(Ok(()), |it| refuse_misedited(it, &done.observation.outcome))?;
+        artifact.verdict = Some(done.observation.outcome.clone());
+        artifact.details.seal = done.is_held(step).then(|| artifact.seal());
+        artifact.derived_from =
+            held.map_or_else(|| self.ids_of(step.needs.iter()), |it| vec![it.id.clone()]);
+        artifact.details.step = Some(step.id.clone());
+        artifact.details.pipeline = Some(release.stamp());
+        artifact.details.approved = done.is_approved;
+        self.ids.borrow_mut().insert(&step.id, artifact.id.clone());
+        put(artifact)
+    }
+}

@@ -1,0 +1,235 @@
+//! Running releases on tasks for their own sake, and stamping each reply. No reply is kept or reused.
+
+use super::relay::{Reached, Relay};
+use super::stamping;
+use crate::error::{Error, Result};
+use crate::gate::{Expected, listed, plural};
+use crate::project::changed_code;
+use crate::replay::Engine;
+use crate::replay::estimate::Lacking;
+use crate::replay::flow::Flow;
+use crate::replay::line::Halt;
+use crate::replay::scoring::Scoring;
+use crate::replay::source::{Call, Source};
+use crate::role::{Artifact, Definition, Release, Renderer, Step, Task};
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Tasks under way at once, unless a carrier takes more. Each carrier still keeps to its own concurrency.
+const WINDOW: usize = 64;
+/// After this many failures in a row, it is the carrier that is at fault and not the tasks.
+const PATIENCE: usize = 10;
+
+/// Where artifacts go as they come. `at` is the place of their task.
+pub trait Sink {
+    fn put(&self, at: usize, artifact: Artifact) -> Result<()>;
+    /// The task has no more to come.
+    fn close(&self, at: usize) -> Result<()>;
+}
+
+/// A task, and the release that it was routed to.
+pub struct Job<'a> {
+    pub task: &'a Task,
+    pub release: usize,
+    /// What an earlier run made of this task.
+    pub earlier: &'a [Artifact],
+}
+
+/// For each checkpoint, the tasks that stopped there.
+pub type Held = BTreeMap<String, Vec<String>>;
+
+pub struct Service<'a> {
+    engine: &'a Engine<'a>,
+    players: Vec<Player<'a>>,
+    jobs: Vec<Job<'a>>,
+}
+
+struct Player<'a> {
+    release: &'a Release,
+    renderer: Renderer<'a>,
+    scoring: Scoring<'a>,
+    source: Source<'a>,
+    flow: Option<Flow<'a>>,
+    /// The checkpoints whose earlier hand-offs a person has approved.
+    approved: &'a [String],
+}
+
+impl<'a> Service<'a> {
+    /// Finds every mistake in the tasks before any is paid for.
+    pub fn new(
+        engine: &'a Engine,
+        releases: &'a [Release],
+        jobs: Vec<Job<'a>>,
+        approved: &'a [String],
+    ) -> Result<Self> {
+        let steps = releases.iter().flat_map(|it| steps(&it.definition));
+        let checkpoints: BTreeSet<&str> =
+            steps.filter(|it| it.checkpoint).map(|it| &*it.id).collect();
+        if let Some(name) = approved.iter().find(|it| !checkpoints.contains(it.as_str())) {
+            return Err(Error::unknown("checkpoint", name, checkpoints));
+        }
+        let players = releases.iter().map(|release| Player::new(engine, release, approved));
+        let players = players.collect::<Result<Vec<_>>>()?;
+        for job in &jobs {
+            players[job.release].vet(job)?;
+        }
+        let is_open = |job: &Job| job.earlier.iter().all(|it| it.details.step.is_some());
+        let jobs = jobs.into_iter().filter(is_open).collect();
+        Ok(Service { engine, players, jobs })
+    }
+
+    /// For a pipeline it counts every step, also those that are done or behind a checkpoint.
+    pub fn expected(&self) -> Result<Expected> {
+        let mut total = Expected::default();
+        for (at, player) in self.players.iter().enumerate() {
+            let tasks = self.jobs.iter().filter(|job| job.release == at).map(|job| job.task);
+            total = total.and(player.lacking(tasks)?.expected(u64::MAX, None), true);
+        }
+        Ok(total)
+    }
+
+    /// One task's failure stops no other. The error tells of the first, and of what is left.
+    pub async fn serve(&self, sink: &dyn Sink, held: &mut Held) -> Result<()> {
+        let widths =
+            self.engine.project.carriers.values().filter_map(|it| it.connection.concurrency);
+        let window = widths.map(|width| width.saturating_mul(2)).fold(WINDOW, usize::max);
+        let (mut waiting, mut running) = (self.jobs.iter().enumerate(), FuturesUnordered::new());
+        let (mut first, mut failed, mut in_a_row) = (None, Vec::new(), 0);
+        self.engine.progress.begin(&self.players[0].release.role, self.jobs.len() as u64);
+        loop {
+            while running.len() < window && in_a_row < PATIENCE {
+                let Some((at, job)) = waiting.next() else { break };
+                running.push(async move {
+                    let played = self.players[job.release].play(job, &|it| sink.put(at, it)).await;
+                    (at, sink.close(at).and(played))
+                });
+            }
+            match running.next().await {
+                Some((at, Ok(checkpoints))) => {
+                    for step in checkpoints {
+                        held.entry(step).or_default().push(self.jobs[at].task.id.clone());
+                    }
+                    in_a_row = 0;
+                }
+                Some((at, Err(error))) => {
+                    first.get_or_insert(error);
+                    failed.push(at);
+                    in_a_row += 1;
+                }
+                None => break,
+            }
+            self.engine.progress.advance();
+        }
+        self.engine.progress.end();
+        let Some(error) = first else { return Ok(()) };
+        failed.extend(waiting.map(|(at, _)| at));
+        failed.sort_unstable();
+        let names = listed(failed.iter().map(|&at| &self.jobs[at].task.id));
+        let left = format!("{} of {}", failed.len(), plural(self.jobs.len(), "task"));
+        Err(Error { message: format!("{} ({left} unfinished: {names})", error.message), ..error })
+    }
+}
+
+impl<'a> Player<'a> {
+    fn new(engine: &'a Engine<'a>, release: &'a Release, approved: &'a [String]) -> Result<Self> {
+        let Release { role, version, definition, scorer, carrier } = release;
+        if let Some(file) = changed_code(&engine.project.root, definition, &carrier.spec) {
+            let message = format!("{role} {version} cannot be run: {file} has changed since");
+            return Err(Error::unfinished(message)
+                .remedy("restore that file, or accept the change and run the new version"));
+        }
+        if let Some(step) = steps(definition).iter().find(|it| has_checkpoint(&it.definition)) {
+            let message = format!(
+                "step `{}` is a pipeline with a checkpoint, where {role} cannot stop",
+                step.id
+            );
+            return Err(Error::input(message).remedy(format!("list its steps in {role} itself")));
+        }
+        Ok(Player {
+            flow: definition
+                .pipeline
+                .as_ref()
+                .map(|it| Flow::new(engine, it, carrier))
+                .transpose()?,
+            approved,
+            release,
+            renderer: Renderer::new(definition)?,
+            scoring: Scoring::new(engine, scorer, &definition.contract)?,
+            source: Source::unkept(engine, format!("{:x}", stamping::unique())),
+        })
+    }
+
+    /// A task that is given a hand-off is still the same task.
+    fn task_hash(&self, task: &Task) -> String {
+        let mut task = task.clone();
+        for handoff in steps(&self.release.definition).iter().filter_map(Step::handoff_variable) {
+            task.variables.remove(&handoff);
+        }
+        self.renderer.task_hash(&task, &self.release.scorer)
+    }
+
+    fn lacking<'t>(&self, tasks: impl Iterator<Item = &'t Task>) -> Result<Lacking> {
+        if let Some(flow) = &self.flow {
+            return flow.lacking(&self.source, &tasks.map(|task| (task, 0..1)).collect::<Vec<_>>());
+        }
+        let carrier = &self.release.carrier;
+        let mut lacking = Lacking::new(carrier, self.scoring.judge_carrier());
+        for task in tasks {
+            lacking.add_sample(&self.renderer.request(task, &carrier.spec)?);
+        }
+        Ok(lacking)
+    }
+
+    fn vet(&self, Job { task, earlier, .. }: &Job) -> Result<()> {
+        self.renderer.request(task, &self.release.carrier.spec)?;
+        let is_other = |it: &Artifact| {
+            it.details.task_hash.as_ref().is_some_and(|hash| *hash != self.task_hash(task))
+        };
+        if earlier.iter().any(is_other) {
+            return Err(Error::input(format!("task `{}` has changed since it began", task.id))
+                .remedy("give it a new id, or take its lines out of the --resume file"));
+        }
+        Ok(())
+    }
+
+    /// Gives the checkpoints that the task stopped at.
+    async fn play(
+        &self,
+        job: &Job<'_>,
+        put: &dyn Fn(Artifact) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let (task, release, halt) = (job.task, self.release, Halt::default());
+        let put = &|mut artifact: Artifact| {
+            artifact.details.expected =
+                task.expected.clone().filter(|_| artifact.details.step.is_none());
+            artifact.details.task_hash = Some(self.task_hash(task));
+            put(artifact)
+        };
+        if let Some((flow, pipeline)) = self.flow.as_ref().zip(release.definition.pipeline.as_ref())
+        {
+            let relay =
+                Relay { release, pipeline, earlier: job.earlier, approved: self.approved, put };
+            return match relay.run(flow, &self.source, task).await? {
+                Reached::End(artifact) => put(*artifact).map(|()| Vec::new()),
+                Reached::Checkpoints(steps) => Ok(steps),
+            };
+        }
+        let carrier = &release.carrier;
+        let request = &self.renderer.request(task, &carrier.spec)?;
+        let call = Call { carrier, party: "", task: &task.id, request, round: 0, barred: None };
+        let reply = self.source.reply(call, &halt).await?;
+        let observed = self.scoring.observe(&self.source, task, 0, &reply, &halt).await;
+        // A reply that was paid for is handed over even where its scorer failed.
+        let mut artifact = stamping::artifact(release, &task.id, &reply);
+        artifact.verdict = observed.as_ref().ok().map(|it| it.outcome.clone());
+        put(artifact).and(observed).map(|_| Vec::new())
+    }
+}
+
+fn steps(definition: &Definition) -> &[Step] {
+    definition.pipeline.as_ref().map_or(&[], |pipeline| &pipeline.steps)
+}
+
+fn has_checkpoint(definition: &Definition) -> bool {
+    steps(definition).iter().any(|step| step.checkpoint || has_checkpoint(&step.definition))
+}
