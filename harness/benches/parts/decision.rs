@@ -3,7 +3,7 @@
 use criterion::{BenchmarkId, Criterion};
 use fastrand::Rng;
 use roledrift::role::{Settings, Tally};
-use roledrift::stats::{Look, Pair, Rule, compare, forecast};
+use roledrift::stats::{DecisionRule, Look, Pair, compare, forecast};
 
 struct Task {
     name: String,
@@ -41,7 +41,7 @@ fn pairs(tasks: &[Task]) -> Vec<Pair<'_>> {
 
 pub fn measure(criterion: &mut Criterion) {
     let settings = Settings::default();
-    let rule = |comparisons| Rule { settings: &settings, comparisons };
+    let rule = |comparisons| DecisionRule { settings: &settings, comparisons };
     let mut group = criterion.benchmark_group("decision");
     for count in [1_000, 10_000, 100_000] {
         // At 1,000 tasks a close shift is the slowest case: it takes every draw.

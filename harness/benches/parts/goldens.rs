@@ -4,7 +4,9 @@ use crate::fingerprints::reviewer;
 use criterion::{BenchmarkId, Criterion, Throughput};
 use fastrand::Rng;
 use roledrift::benched::{parse, to_text};
-use roledrift::role::{CarrierSpec, Observation, Record, Scorer, Tally, TaskCounts, Track, hash};
+use roledrift::role::{
+    CarrierRecord, CarrierSpec, Observation, Record, Scorer, Tally, TaskCounts, hash,
+};
 use std::hint::black_box;
 use std::path::Path;
 
@@ -28,11 +30,11 @@ fn golden(tasks: usize) -> Record {
         }
     };
     let (definition, carrier) = (reviewer(4 << 10), CarrierSpec::default());
-    let track = Track {
+    let carrier_record = CarrierRecord {
         fingerprint: definition.fingerprint(&carrier),
         carrier,
         tasks: (0..tasks).map(counts).collect(),
-        ..Track::default()
+        ..CarrierRecord::default()
     };
     Record {
         format: Record::FORMAT,
@@ -44,7 +46,7 @@ fn golden(tasks: usize) -> Record {
         scorer_hash: Scorer::default().hash(),
         scorer: Scorer::default(),
         definition,
-        carriers: vec![track],
+        carriers: vec![carrier_record],
     }
 }
 

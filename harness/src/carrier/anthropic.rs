@@ -1,8 +1,8 @@
 //! Anthropic's Messages API.
 
 use super::http::{
-    Dialect, Endpoint, Environment, Failure, Hosted, Provider, arguments, count, fields, name_in,
-    of_type, shared_bytes,
+    Dialect, Endpoint, FailedResponse, Hosted, Provider, ReadVariable, arguments, count, fields,
+    name_in, of_type, shared_bytes,
 };
 use crate::error::Result;
 use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, ToolCall, Usage};
@@ -26,7 +26,7 @@ struct Messages {
     parameters: Map<String, Value>,
 }
 
-pub fn open(carrier: &NamedCarrier, environment: Environment) -> Result<Hosted> {
+pub fn open(carrier: &NamedCarrier, environment: ReadVariable) -> Result<Hosted> {
     let spec = &carrier.spec;
     let parameters = fields([
         ("model", json!(spec.model)),
@@ -60,7 +60,7 @@ impl Dialect for Messages {
         body
     }
 
-    fn read(&self, body: &Value) -> Result<Reply, Failure> {
+    fn read(&self, body: &Value) -> Result<Reply, FailedResponse> {
         let content = &body["content"];
         let mut reply = Reply {
             text: of_type(content, "text").filter_map(|block| block["text"].as_str()).collect(),
@@ -79,7 +79,7 @@ impl Dialect for Messages {
                 (reply.text, reply.tool_calls) = Default::default()
             }
             None if reply.text.is_empty() && reply.tool_calls.is_empty() => {
-                return Err(Failure::Lacks("content"));
+                return Err(FailedResponse::Lacks("content"));
             }
             _ => {}
         }

@@ -1,8 +1,8 @@
 //! Google's `generateContent` API.
 
 use super::http::{
-    Dialect, Endpoint, Environment, Failure, Hosted, Provider, arguments, count, fields, items,
-    name_in,
+    Dialect, Endpoint, FailedResponse, Hosted, Provider, ReadVariable, arguments, count, fields,
+    items, name_in,
 };
 use crate::error::Result;
 use crate::role::{Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, ToolCall, Usage};
@@ -42,7 +42,7 @@ struct GenerateContent {
     generation: Map<String, Value>,
 }
 
-pub fn open(carrier: &NamedCarrier, environment: Environment) -> Result<Hosted> {
+pub fn open(carrier: &NamedCarrier, environment: ReadVariable) -> Result<Hosted> {
     let spec = &carrier.spec;
     let generation = fields([
         ("temperature", json!(spec.temperature)),
@@ -75,7 +75,7 @@ impl Dialect for GenerateContent {
         ])
     }
 
-    fn read(&self, body: &Value) -> Result<Reply, Failure> {
+    fn read(&self, body: &Value) -> Result<Reply, FailedResponse> {
         let candidate = &body["candidates"][0];
         let parts = || items(&candidate["content"]["parts"]).filter(|part| part["thought"] != true);
         let mut reply = Reply {
@@ -92,12 +92,14 @@ impl Dialect for GenerateContent {
             Some(reason) if MALFORMED.contains(&reason) => {
                 (reply.text, reply.tool_calls) = Default::default();
             }
-            Some(reason) => return Err(Failure::Error(json!(format!("it ended with {reason}")))),
+            Some(reason) => {
+                return Err(FailedResponse::Error(json!(format!("it ended with {reason}"))));
+            }
             None if body["promptFeedback"]["blockReason"].is_string() => {
                 reply.finish = Finish::Refused;
             }
             None if reply.text.is_empty() && reply.tool_calls.is_empty() => {
-                return Err(Failure::Lacks("candidates"));
+                return Err(FailedResponse::Lacks("candidates"));
             }
             None => {}
         }

@@ -60,7 +60,7 @@ impl Process<'_> {
     pub async fn run(&self, stdin: &[u8]) -> Result<Finished, Unfinished> {
         let mut child =
             self.command().and_then(|mut it| it.spawn()).map_err(Unfinished::CannotStart)?;
-        let group = Group(child.id());
+        let group = ProcessGroup(child.id());
         let piped = "all three streams are piped";
         let mut input = child.stdin.take().expect(piped);
         let (output, errors) =
@@ -114,9 +114,9 @@ async fn tail(mut stream: impl AsyncRead + Unpin) -> Result<String, Unfinished> 
 }
 
 /// The process group that a program leads. Dropping this ends all that is left of it.
-struct Group(#[cfg_attr(not(unix), expect(dead_code))] Option<u32>);
+struct ProcessGroup(#[cfg_attr(not(unix), expect(dead_code))] Option<u32>);
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         #[cfg(unix)]
         if let Some(leader) = self.0.and_then(|id| rustix::process::Pid::from_raw(id as i32)) {

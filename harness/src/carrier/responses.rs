@@ -1,7 +1,7 @@
 //! OpenAI's Responses API.
 
 use super::http::{
-    Dialect, Endpoint, Environment, Failure, Hosted, count, fields, name_in, of_type,
+    Dialect, Endpoint, FailedResponse, Hosted, ReadVariable, count, fields, name_in, of_type,
 };
 use super::openai::{OPENAI, cache_key, is_strict, parts, tool_call};
 use crate::error::Result;
@@ -14,7 +14,7 @@ struct Responses {
     max_tokens: Option<u32>,
 }
 
-pub fn open(carrier: &NamedCarrier, environment: Environment) -> Result<Hosted> {
+pub fn open(carrier: &NamedCarrier, environment: ReadVariable) -> Result<Hosted> {
     let spec = &carrier.spec;
     let parameters = fields([
         ("model", json!(spec.model)),
@@ -46,7 +46,7 @@ impl Dialect for Responses {
         body
     }
 
-    fn read(&self, body: &Value) -> Result<Reply, Failure> {
+    fn read(&self, body: &Value) -> Result<Reply, FailedResponse> {
         let output = &body["output"];
         let answers = || of_type(output, "message").filter(|it| it["phase"] != "commentary");
         let texts = answers().flat_map(|message| of_type(&message["content"], "output_text"));
@@ -62,14 +62,16 @@ impl Dialect for Responses {
             (Some("incomplete"), Some("content_filter")) => Finish::Refused,
             (Some("completed" | "incomplete") | None, _) if !refusal.is_empty() => Finish::Refused,
             (Some("incomplete"), _) => Finish::Truncated,
-            (Some("completed"), _) if !output.is_array() => return Err(Failure::Lacks("output")),
+            (Some("completed"), _) if !output.is_array() => {
+                return Err(FailedResponse::Lacks("output"));
+            }
             (None, _) if text.is_empty() && tool_calls.is_empty() => {
-                return Err(Failure::Lacks("output"));
+                return Err(FailedResponse::Lacks("output"));
             }
             (Some("completed") | None, _) if is_at_cap => Finish::Truncated,
             (Some("completed") | None, _) => Finish::Complete,
             (Some(status), _) => {
-                return Err(Failure::Error(json!(format!("its status is {status}"))));
+                return Err(FailedResponse::Error(json!(format!("its status is {status}"))));
             }
         };
         let text = if refusal.is_empty() { text } else { refusal };

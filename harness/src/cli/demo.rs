@@ -2,16 +2,17 @@
 
 use crate::command::{Context, Ended};
 use crate::error::{Error, Exit, Result};
+use crate::features;
 use crate::features::init::starter;
 use crate::gate::rules::UNBUMPED_SHIFT;
 use crate::gate::{Behavior, RoleResult, Run};
 use crate::report::{self, Format};
-use crate::{features, store};
+use crate::store;
 use anstyle::Style;
 use std::io::Write;
 use std::path::Path;
 
-struct Step {
+struct DemoStep {
     story: &'static str,
     /// The prompt to put in place first.
     prompt: Option<&'static str>,
@@ -20,36 +21,36 @@ struct Step {
     is_as_told: fn(&RoleResult) -> bool,
 }
 
-const STEPS: [Step; 5] = [
-    Step {
+const STEPS: [DemoStep; 5] = [
+    DemoStep {
         story: "This role sorts support tickets. First, record how version 1.0.0 behaves.",
         prompt: None,
         command: "record",
         exit: Exit::Passed,
         is_as_told: |result| result.recorded.as_ref().is_some_and(|golden| golden.written),
     },
-    Step {
+    DemoStep {
         story: "Reword the prompt. Behavior holds, so the gate passes.",
         prompt: Some(include_str!("../../assets/triage/prompt-harmless.md")),
         command: "check",
         exit: Exit::Passed,
         is_as_told: |result| result.behavior == Behavior::Same,
     },
-    Step {
+    DemoStep {
         story: "Add a line about late packages. It moves far more than those, and the gate fails.",
         prompt: Some(include_str!("../../assets/triage/prompt-shifting.md")),
         command: "check",
         exit: Exit::RuleBroken,
         is_as_told: |result| result.findings.iter().any(|it| it.is(UNBUMPED_SHIFT)),
     },
-    Step {
+    DemoStep {
         story: "Suppose that the shift is wanted. It gets a minor version and a new golden.",
         prompt: None,
         command: "accept",
         exit: Exit::Passed,
         is_as_told: |result| result.accepted.as_ref().is_some_and(|it| it.to == "1.1.0"),
     },
-    Step {
+    DemoStep {
         story: "Now the version tells the truth, and the gate passes with no call.",
         prompt: None,
         command: "check",

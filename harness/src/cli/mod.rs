@@ -11,7 +11,7 @@ mod schema;
 
 pub use rules::table as rules_table;
 
-use crate::command::output::{self, Files, Output};
+use crate::command::output::{self, Output, OutputFiles};
 use crate::command::{Command, Context, Ended, Work};
 use crate::error::{Error, Exit, Result};
 use crate::features;
@@ -173,7 +173,7 @@ impl Cli {
                 }
                 (ended, files)
             }
-            Err(error) => (Run::failed(command.name, error).into(), Files::default()),
+            Err(error) => (Run::failed(command.name, error).into(), OutputFiles::default()),
         };
         self.output.write(&ended.run, &features::ALL.views(), &files).worst(ended.exit())
     }

@@ -4,11 +4,11 @@
 pub struct Args {
     /// What the schema describes
     #[arg(ignore_case = true)]
-    of: Subject,
+    of: SchemaOf,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Subject {
+enum SchemaOf {
     /// roledrift.toml
     Config,
     /// suites/ROLE.toml
@@ -27,12 +27,12 @@ enum Subject {
 
 pub fn text(args: &Args) -> &'static str {
     match args.of {
-        Subject::Config => include_str!("../../schemas/config.json"),
-        Subject::Suite => include_str!("../../schemas/suite.json"),
-        Subject::Adapter => include_str!("../../schemas/adapter.json"),
-        Subject::Environments => include_str!("../../schemas/environments.json"),
-        Subject::Lifecycle => include_str!("../../schemas/lifecycle.json"),
-        Subject::Vocabulary => include_str!("../../schemas/vocabulary.json"),
-        Subject::Output => include_str!("../../schemas/output.json"),
+        SchemaOf::Config => include_str!("../../schemas/config.json"),
+        SchemaOf::Suite => include_str!("../../schemas/suite.json"),
+        SchemaOf::Adapter => include_str!("../../schemas/adapter.json"),
+        SchemaOf::Environments => include_str!("../../schemas/environments.json"),
+        SchemaOf::Lifecycle => include_str!("../../schemas/lifecycle.json"),
+        SchemaOf::Vocabulary => include_str!("../../schemas/vocabulary.json"),
+        SchemaOf::Output => include_str!("../../schemas/output.json"),
     }
 }

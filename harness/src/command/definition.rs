@@ -17,10 +17,10 @@ pub struct Command {
     /// Whether `roledrift report` can show its last run.
     pub is_kept: bool,
     /// Joins its shards, if it takes `--shard`.
-    pub merge: Option<Merge>,
+    pub merge: Option<JoinShards>,
 }
 
-type Merge = fn(&Context, &Project, Joined) -> Result<Ended>;
+type JoinShards = fn(&Context, &Project, Joined) -> Result<Ended>;
 type Parsed<T> = Box<dyn Fn(&ArgMatches, &Context) -> Result<T>>;
 
 pub enum Work {
@@ -97,7 +97,7 @@ impl Command {
         Command { is_kept: true, ..self }
     }
 
-    pub fn sharded(self, merge: Merge) -> Self {
+    pub fn sharded(self, merge: JoinShards) -> Self {
         Command { merge: Some(merge), ..self }
     }
 

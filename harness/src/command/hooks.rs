@@ -19,7 +19,7 @@ pub trait Hook: Sync {
     }
 
     /// Adds what the feature has to say of these roles, with no call.
-    fn review(&self, _: Stage, _: &Project, _: &[Loaded], _: &mut Review) -> Result<()> {
+    fn review(&self, _: Stage, _: &Project, _: &[Loaded], _: &mut FeatureFindings) -> Result<()> {
         Ok(())
     }
 
@@ -66,13 +66,13 @@ pub trait Hook: Sync {
         &self,
         _: &Project,
         _: (&str, &[&Version]),
-        _: Visit,
+        _: VisitArtifact,
     ) -> Result<Option<Inventory>> {
         Ok(None)
     }
 }
 
-type Visit<'a> = &'a mut dyn FnMut(&Version, StoredArtifact);
+type VisitArtifact<'a> = &'a mut dyn FnMut(&Version, StoredArtifact);
 
 /// The command that asks for a review.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,7 +85,7 @@ pub enum Stage<'a> {
 }
 
 #[derive(Default)]
-pub struct Review {
+pub struct FeatureFindings {
     /// About no one result.
     pub findings: Vec<Finding>,
     /// Each with the name of its role.
@@ -93,7 +93,7 @@ pub struct Review {
     pub answer: Option<AnyAnswer>,
 }
 
-impl Review {
+impl FeatureFindings {
     /// A role's findings go to its first result.
     pub fn add_to(mut self, mut run: Run) -> Run {
         for (role, findings) in self.of_roles {
@@ -149,8 +149,13 @@ impl Hooks {
         self.0.iter().try_for_each(|it| it.validate(&project)).map(|()| project)
     }
 
-    pub fn review(&self, stage: Stage, project: &Project, roles: &[Loaded]) -> Result<Review> {
-        let mut review = Review::default();
+    pub fn review(
+        &self,
+        stage: Stage,
+        project: &Project,
+        roles: &[Loaded],
+    ) -> Result<FeatureFindings> {
+        let mut review = FeatureFindings::default();
         self.0.iter().try_for_each(|it| it.review(stage, project, roles, &mut review))?;
         Ok(review)
     }

@@ -15,4 +15,6 @@ pub mod spending;
 pub use context::{Context, note};
 pub use definition::{Command, Ended, Work};
 pub use feature::{Feature, Features};
-pub use hooks::{Hook, Hooks, Inventory, Review, Stage, StandingDrift, StoredArtifact, Tee};
+pub use hooks::{
+    FeatureFindings, Hook, Hooks, Inventory, Stage, StandingDrift, StoredArtifact, Tee,
+};

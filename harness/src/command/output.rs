@@ -26,7 +26,7 @@ pub struct Output {
 
 /// The files that a run will write, each known to be writable.
 #[derive(Default)]
-pub struct Files(Vec<(Format, ReportFile)>);
+pub struct OutputFiles(Vec<(Format, ReportFile)>);
 
 impl Output {
     /// What a command line asks for, even where the line as a whole does not parse.
@@ -55,7 +55,7 @@ impl Output {
     }
 
     /// Refuses what could not be written, before anything is paid for. `words` is the command line.
-    pub fn files(&self, words: &[String]) -> Result<Files> {
+    pub fn files(&self, words: &[String]) -> Result<OutputFiles> {
         // Of a global option on both sides of the command, clap keeps one side.
         let asked = Output::asked_in(words);
         if asked.formats.len() > self.formats.len() || asked.outputs.len() > self.outputs.len() {
@@ -78,7 +78,7 @@ impl Output {
             }
             files.push((format_of(path, self.formats.get(at).copied())?, file));
         }
-        Ok(Files(files))
+        Ok(OutputFiles(files))
     }
 
     /// Where a command that writes data of its own puts it. `None` is stdout.
@@ -116,7 +116,7 @@ impl Output {
     }
 
     /// Writes and prints the result. A report that was lost is no pass.
-    pub fn write(&self, run: &Run, views: Views, Files(files): &Files) -> Exit {
+    pub fn write(&self, run: &Run, views: Views, OutputFiles(files): &OutputFiles) -> Exit {
         let folder = project_folder();
         let save = |(format, file): &(Format, ReportFile)| {
             file.write(&report::to_file_text(run, views, *format, &folder)).err()
@@ -173,5 +173,5 @@ fn format_of(path: &Path, paired: Option<Format>) -> Result<Format> {
 
 /// The project's folder, from the root of its repository.
 fn project_folder() -> String {
-    git::Place::of(&Project::find().unwrap_or_default()).folder
+    git::RepositoryPlace::of(&Project::find().unwrap_or_default()).folder
 }

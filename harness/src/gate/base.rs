@@ -4,7 +4,7 @@ use super::finding::{Finding, command, listed, plural};
 use super::result::{Behavior, RoleResult};
 use super::rules::{GOLDEN_REWRITTEN, SUITE_WEAKENED, UNBUMPED_SHIFT, UNDECIDED};
 use crate::error::Result;
-use crate::role::{History, Record, Renderer, Role, Task, TaskCounts, Track};
+use crate::role::{CarrierRecord, History, Record, Renderer, Role, Task, TaskCounts};
 use serde_json::json;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -17,7 +17,7 @@ pub fn is_upkeep(old: &Record, new: &Record) -> bool {
     if prints(old) != prints(new) || stands_on(old) != stands_on(new) {
         return false;
     }
-    let keeps_counts = |(old, new): (&Track, &Track)| {
+    let keeps_counts = |(old, new): (&CarrierRecord, &CarrierRecord)| {
         old.tasks.iter().all(|was| {
             let now = new.task(&was.id).filter(|now| now.hash == was.hash);
             now.is_none_or(|now| {
@@ -91,7 +91,10 @@ pub fn held_role(base: &Role, head: &Role, history: &History) -> Result<Option<R
     let renderer = Renderer::new(&golden.definition)?;
     let is_recorded = |task: &&Task| {
         let hash = renderer.task_hash(task, &golden.scorer);
-        golden.carriers.iter().all(|track| track.task(&task.id).is_some_and(|it| it.hash == hash))
+        golden
+            .carriers
+            .iter()
+            .all(|carrier_record| carrier_record.task(&task.id).is_some_and(|it| it.hash == hash))
     };
     let mut settings = base.settings.clone();
     // More samples only make a check surer, and are what `undecided` asks for.

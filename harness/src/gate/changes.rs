@@ -119,16 +119,21 @@ pub fn dropped<'a>(
 ) -> Vec<Change> {
     let held: Vec<&str> =
         carriers.map(|(name, spec)| old.baseline(name, spec).name.as_str()).collect();
-    let gone = old.carriers.iter().filter(|track| !held.contains(&track.name.as_str()));
-    gone.map(|track| Change::new("carrier", format!("carrier {} dropped", track.name))).collect()
+    let gone =
+        old.carriers.iter().filter(|carrier_record| !held.contains(&carrier_record.name.as_str()));
+    gone.map(|carrier_record| {
+        Change::new("carrier", format!("carrier {} dropped", carrier_record.name))
+    })
+    .collect()
 }
 
 /// All that differs between two recorded versions, each change once.
 pub fn changes_between(old: &Record, new: &Record) -> Vec<Change> {
     let mut found = Vec::new();
-    for track in &new.carriers {
-        let before = old.baseline(&track.name, &track.carrier);
-        for change in changes((&old.definition, &before.carrier), (&new.definition, &track.carrier))
+    for carrier_record in &new.carriers {
+        let before = old.baseline(&carrier_record.name, &carrier_record.carrier);
+        for change in
+            changes((&old.definition, &before.carrier), (&new.definition, &carrier_record.carrier))
         {
             if !found.contains(&change) {
                 found.push(change);
@@ -137,7 +142,9 @@ pub fn changes_between(old: &Record, new: &Record) -> Vec<Change> {
     }
     found.extend(dropped(
         old,
-        new.carriers.iter().map(|track| (track.name.as_str(), &track.carrier)),
+        new.carriers
+            .iter()
+            .map(|carrier_record| (carrier_record.name.as_str(), &carrier_record.carrier)),
     ));
     found
 }

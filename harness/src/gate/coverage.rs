@@ -2,7 +2,7 @@
 
 use super::result::RoleResult;
 use crate::error::Result;
-use crate::role::{Record, Renderer, Role, Tally, Task, Track};
+use crate::role::{CarrierRecord, Record, Renderer, Role, Tally, Task};
 use crate::stats::{self, Pair};
 use std::collections::BTreeSet;
 
@@ -24,8 +24,11 @@ impl<'a> Gaps<'a> {
             Gaps { new_scorer: role.scorer.hash() != golden.scorer_hash, ..Gaps::default() };
         for task in &role.tasks {
             let hash = renderer.task_hash(task, &golden.scorer);
-            let depth = |track: &Track| {
-                track.task(&task.id).filter(|it| it.hash == hash).map(|it| it.tally.samples())
+            let depth = |carrier_record: &CarrierRecord| {
+                carrier_record
+                    .task(&task.id)
+                    .filter(|it| it.hash == hash)
+                    .map(|it| it.tally.samples())
             };
             match golden.carriers.iter().map(depth).min().flatten() {
                 None => gaps.unrecorded.push(&task.id),
@@ -48,7 +51,7 @@ pub fn covers(golden: &Record, role: &Role) -> Result<bool> {
 /// Each task's counts in `before`, beside those that `after` gives for it. A task that either lacks is left out.
 pub fn pairs<'a>(
     tasks: impl IntoIterator<Item = &'a Task>,
-    before: &'a Track,
+    before: &'a CarrierRecord,
     after: impl Fn(usize, &'a Task) -> Option<&'a Tally>,
 ) -> Vec<Pair<'a>> {
     let pair = |(index, task): (usize, &'a Task)| {

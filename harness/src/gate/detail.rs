@@ -33,12 +33,12 @@ impl From<&Pair<'_>> for TaskOutcomes {
 pub struct Replies {
     pub task: String,
     pub input: String,
-    pub before: Option<Specimen>,
-    pub after: Option<Specimen>,
+    pub before: Option<TypicalReply>,
+    pub after: Option<TypicalReply>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Specimen {
+pub struct TypicalReply {
     pub outcome: String,
     pub text: String,
 }

@@ -3,7 +3,7 @@
 use super::changes::{changes, dropped};
 use super::detail::GoldenReplay;
 use super::finding::{Finding, Level, command};
-use super::plan::{CarrierPlan, Plan, Standing};
+use super::plan::{CarrierPlan, Plan, PriorEvidence};
 use super::result::{Behavior, RoleResult};
 use super::rules::{
     CARRIER_DRIFTED, EVIDENCE_UNRECORDED, PARTLY_EXERCISED, UNBUMPED_EDIT, UNBUMPED_SHIFT,
@@ -54,10 +54,12 @@ fn described(plan: &Plan, carrier: &NamedCarrier, result: RoleResult) -> RoleRes
     if let Some(record) = plan.golden.or(plan.latest)
         && (plan.edited || result.behavior != Behavior::Untouched)
     {
-        let track = record.baseline(&carrier.name, &carrier.spec);
-        result.baseline = Some(format!("{} on {}", record.version, track.name));
-        result.changes =
-            changes((&record.definition, &track.carrier), (&role.definition, &carrier.spec));
+        let carrier_record = record.baseline(&carrier.name, &carrier.spec);
+        result.baseline = Some(format!("{} on {}", record.version, carrier_record.name));
+        result.changes = changes(
+            (&record.definition, &carrier_record.carrier),
+            (&role.definition, &carrier.spec),
+        );
         result
             .changes
             .extend(dropped(record, role.carriers.iter().map(|it| (it.name.as_str(), &it.spec))));
@@ -74,9 +76,9 @@ fn judge_carrier(plan: &Plan, carrier: &CarrierPlan, replay: Option<RoleResult>)
     if !was_replayed {
         match &carrier.standing {
             _ if carrier.unexercised => result.findings.push(unexercised(plan.role)),
-            Standing::Golden => result.behavior = Behavior::Same,
-            Standing::Evidence(_, comparison) => result.set_comparison(*comparison.clone()),
-            Standing::Unknown => result.needs_replay = true,
+            PriorEvidence::Golden => result.behavior = Behavior::Same,
+            PriorEvidence::Evidence(_, comparison) => result.set_comparison(*comparison.clone()),
+            PriorEvidence::Unknown => result.needs_replay = true,
         }
     }
     if result.behavior == Behavior::Same && !carrier.edited && !was_replayed {
@@ -219,7 +221,7 @@ fn undecided(role: &Role, result: &RoleResult) -> Finding {
 /// What is left to do where behavior holds.
 fn unrecorded(plan: &Plan) -> Option<Finding> {
     let role = plan.role;
-    let stale = plan.carriers.iter().any(|it| matches!(it.standing, Standing::Unknown));
+    let stale = plan.carriers.iter().any(|it| matches!(it.standing, PriorEvidence::Unknown));
     if plan.edited && plan.declared == Bump::None {
         let level = if role.edits == Edits::RequirePatch { Level::Error } else { Level::Warning };
         let message = format!("the role was edited, and the version is still {}", role.version);

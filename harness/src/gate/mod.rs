@@ -21,14 +21,14 @@ mod summary;
 pub use answer::{Answer, AnyAnswer};
 pub use changes::{Change, changes, changes_between};
 pub use coverage::{covers, pairs, steady_tasks};
-pub use detail::{GoldenReplay, Replies, Specimen, TaskOutcomes, excerpt};
+pub use detail::{GoldenReplay, Replies, TaskOutcomes, TypicalReply, excerpt};
 pub use entry::entry;
 pub use finding::{
     Advice, Finding, Level, Place, Rule, command, listed, plural, quoted, subcommand,
 };
 pub use judgment::judge;
 pub use outline::{Outline, StepOutline, outline};
-pub use plan::{CarrierPlan, Plan, Standing};
+pub use plan::{CarrierPlan, Plan, PriorEvidence};
 pub use result::{
     Accepted, Behavior, ExitPolicy, Expected, Failure, Recorded, RoleResult, Run, Share,
 };

@@ -5,8 +5,10 @@ use super::coverage::{Gaps, pairs};
 use super::finding::{Finding, command, listed, plural};
 use super::rules::{CONTRACT_ADDITION, CONTRACT_BREAK, GOLDEN_MISSING, VERSION_REGRESSED};
 use crate::error::Result;
-use crate::role::{Api, Bump, History, NamedCarrier, Record, Renderer, Role, Task, Track, hash};
-use crate::stats::{self, Comparison, Decision, Look, Rule};
+use crate::role::{
+    Api, Bump, CarrierRecord, History, NamedCarrier, Record, Renderer, Role, Task, hash,
+};
+use crate::stats::{self, Comparison, Decision, DecisionRule, Look};
 
 pub struct Plan<'a> {
     pub role: &'a Role,
@@ -28,20 +30,20 @@ pub struct Plan<'a> {
 
 pub struct CarrierPlan<'a> {
     pub carrier: &'a NamedCarrier,
-    pub baseline: &'a Track,
+    pub baseline: &'a CarrierRecord,
     /// Whether its fingerprint is new since the highest recorded version.
     pub edited: bool,
     /// Whether no request shows that edit.
     pub unexercised: bool,
-    pub standing: Standing<'a>,
+    pub standing: PriorEvidence<'a>,
 }
 
 /// What is known of a carrier's behavior before any call.
-pub enum Standing<'a> {
+pub enum PriorEvidence<'a> {
     /// It would send the golden's own requests.
     Golden,
     /// A patch's counts still apply, and were decided again.
-    Evidence(&'a Track, Box<Comparison>),
+    Evidence(&'a CarrierRecord, Box<Comparison>),
     Unknown,
 }
 
@@ -51,7 +53,9 @@ impl<'a> Plan<'a> {
         let prints: Vec<String> =
             role.carriers.iter().map(|it| role.definition.fingerprint(&it.spec)).collect();
         let is_recorded = |print: &String| {
-            latest.is_some_and(|it| it.carriers.iter().any(|track| track.fingerprint == *print))
+            latest.is_some_and(|it| {
+                it.carriers.iter().any(|carrier_record| carrier_record.fingerprint == *print)
+            })
         };
         let mut plan = Plan {
             role,
@@ -65,7 +69,10 @@ impl<'a> Plan<'a> {
             golden_finding: None,
             edited: latest.is_some_and(|it| {
                 !prints.iter().all(is_recorded)
-                    || it.carriers.iter().any(|track| !prints.contains(&track.fingerprint))
+                    || it
+                        .carriers
+                        .iter()
+                        .any(|carrier_record| !prints.contains(&carrier_record.fingerprint))
             }),
             carriers: Vec::new(),
         };
@@ -89,7 +96,7 @@ impl<'a> Plan<'a> {
         (self.edited, self.declared) = (false, Bump::None);
         for carrier in &mut self.carriers {
             (carrier.edited, carrier.unexercised, carrier.standing) =
-                (false, false, Standing::Golden);
+                (false, false, PriorEvidence::Golden);
         }
     }
 
@@ -97,9 +104,9 @@ impl<'a> Plan<'a> {
     pub fn trust(&mut self, accepted: &'a Record) -> Result<()> {
         let role = self.role;
         let renderer = Renderer::new(&role.definition)?;
-        let covers = |track: &Track| {
+        let covers = |carrier_record: &CarrierRecord| {
             let has = |task: &Task| {
-                track
+                carrier_record
                     .task(&task.id)
                     .is_some_and(|it| it.hash == renderer.task_hash(task, &role.scorer))
             };
@@ -107,13 +114,14 @@ impl<'a> Plan<'a> {
         };
         for carrier in &mut self.carriers {
             let print = role.definition.fingerprint(&carrier.carrier.spec);
-            let track = accepted.carriers.iter().find(|track| track.fingerprint == print);
+            let carrier_record =
+                accepted.carriers.iter().find(|carrier_record| carrier_record.fingerprint == print);
             // Whether a person has chosen a level is for the role's own plan to say.
             carrier.unexercised = false;
-            if let Some(track) =
-                track.filter(|it| matches!(carrier.standing, Standing::Unknown) && covers(it))
+            if let Some(carrier_record) = carrier_record
+                .filter(|it| matches!(carrier.standing, PriorEvidence::Unknown) && covers(it))
             {
-                carrier.standing = decide_again(role, carrier.baseline, track);
+                carrier.standing = decide_again(role, carrier.baseline, carrier_record);
             }
         }
         Ok(())
@@ -212,23 +220,29 @@ fn plan_carrier<'a>(
         && !twins.is_empty()
         && twins.iter().all(|twin| twin.definition.differs_outside_contract(&role.definition));
     let standing = match (in_golden, in_patch) {
-        (Some(_), _) => Standing::Golden,
-        (None, Some(track)) if is_fresh(role, latest, golden)? => {
-            decide_again(role, baseline, track)
+        (Some(_), _) => PriorEvidence::Golden,
+        (None, Some(carrier_record)) if is_fresh(role, latest, golden)? => {
+            decide_again(role, baseline, carrier_record)
         }
-        _ => Standing::Unknown,
+        _ => PriorEvidence::Unknown,
     };
     Ok(CarrierPlan { carrier, baseline, edited, unexercised, standing })
 }
 
-/// The track of `record` that was sent the very requests that `role` would send now.
-fn twin<'a>(role: &Role, carrier: &NamedCarrier, record: &'a Record) -> Result<Option<&'a Track>> {
+/// The carrier record of `record` that was sent the very requests that `role` would send now.
+fn twin<'a>(
+    role: &Role,
+    carrier: &NamedCarrier,
+    record: &'a Record,
+) -> Result<Option<&'a CarrierRecord>> {
     let spec = &carrier.spec;
-    let Some(track) = record.carriers.iter().find(|track| track.carrier == *spec) else {
+    let Some(carrier_record) =
+        record.carriers.iter().find(|carrier_record| carrier_record.carrier == *spec)
+    else {
         return Ok(None);
     };
-    if track.fingerprint == role.definition.fingerprint(spec) {
-        return Ok(Some(track));
+    if carrier_record.fingerprint == role.definition.fingerprint(spec) {
+        return Ok(Some(carrier_record));
     }
     // What a later step is sent cannot be known without a call.
     if record.definition.pipeline.is_some() || role.definition.pipeline.is_some() {
@@ -243,7 +257,11 @@ fn twin<'a>(role: &Role, carrier: &NamedCarrier, record: &'a Record) -> Result<O
     let sent = |renderer: &Renderer, task| {
         renderer.request(task, spec).ok().and_then(|it| serde_json::to_string(&it).ok())
     };
-    Ok(role.tasks.iter().all(|task| sent(&now, task) == sent(&then, task)).then_some(track))
+    Ok(role
+        .tasks
+        .iter()
+        .all(|task| sent(&now, task) == sent(&then, task))
+        .then_some(carrier_record))
 }
 
 fn is_fresh(role: &Role, patch: &Record, golden: &Record) -> Result<bool> {
@@ -253,15 +271,19 @@ fn is_fresh(role: &Role, patch: &Record, golden: &Record) -> Result<bool> {
         && held.golden_hash == golden.counts_hash())
 }
 
-fn decide_again<'a>(role: &Role, baseline: &Track, track: &'a Track) -> Standing<'a> {
-    let pairs = pairs(&role.tasks, baseline, |_, task| Some(&track.task(&task.id)?.tally));
-    let Some(look) = track.look.filter(|_| pairs.len() == role.tasks.len()) else {
-        return Standing::Unknown;
+fn decide_again<'a>(
+    role: &Role,
+    baseline: &CarrierRecord,
+    carrier_record: &'a CarrierRecord,
+) -> PriorEvidence<'a> {
+    let pairs = pairs(&role.tasks, baseline, |_, task| Some(&carrier_record.task(&task.id)?.tally));
+    let Some(look) = carrier_record.look.filter(|_| pairs.len() == role.tasks.len()) else {
+        return PriorEvidence::Unknown;
     };
-    let rule = Rule { settings: &role.settings, comparisons: look.comparisons };
+    let rule = DecisionRule { settings: &role.settings, comparisons: look.comparisons };
     let comparison = stats::compare(&pairs, rule, Look::After(look.rounds));
     match comparison.decision {
-        Decision::Undecided => Standing::Unknown,
-        _ => Standing::Evidence(track, Box::new(comparison)),
+        Decision::Undecided => PriorEvidence::Unknown,
+        _ => PriorEvidence::Evidence(carrier_record, Box::new(comparison)),
     }
 }

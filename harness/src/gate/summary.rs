@@ -5,8 +5,8 @@ use super::finding::{Finding, command, listed};
 use super::result::{Behavior, Recorded, RoleResult, Share};
 use super::rules::{EVIDENCE_UNRECORDED, SERVED_MODEL_CHANGED, UNKNOWN_NAME, UNREADABLE_REPLIES};
 use crate::error::suggest;
-use crate::role::{OVERSIZED, REFUSED, Role, TRUNCATED, Tally, Track, UNREADABLE};
-use crate::stats::{self, Pair, Rule};
+use crate::role::{CarrierRecord, OVERSIZED, REFUSED, Role, TRUNCATED, Tally, UNREADABLE};
+use crate::stats::{self, DecisionRule, Pair};
 use std::collections::{BTreeMap, BTreeSet};
 
 fn share(tally: &Tally, outcome: &str) -> f64 {
@@ -33,21 +33,30 @@ pub fn accuracy(pairs: &[Pair]) -> Option<f64> {
     (!right.is_empty()).then(|| right.iter().sum::<f64>() / right.len() as f64)
 }
 
-/// Adds to `result` the summary of a golden's track, and any warning about it.
-pub fn summarize(role: &Role, track: &Track, file: String, written: bool, result: &mut RoleResult) {
+/// Adds to `result` the summary of a golden's carrier record, and any warning about it.
+pub fn summarize(
+    role: &Role,
+    carrier_record: &CarrierRecord,
+    file: String,
+    written: bool,
+    result: &mut RoleResult,
+) {
     let nothing = Tally::default();
-    let pairs = pairs(&role.tasks, track, |_, _| Some(&nothing));
+    let pairs = pairs(&role.tasks, carrier_record, |_, _| Some(&nothing));
     let mix = mix(&pairs);
     result.findings.extend(unreadable_replies(role, &mix));
-    let mut forecast = stats::forecast(&pairs, Rule { settings: &role.settings, comparisons: 1 });
+    let mut forecast =
+        stats::forecast(&pairs, DecisionRule { settings: &role.settings, comparisons: 1 });
     if role.definition.pipeline.is_some() {
         let in_calls = |samples: u64| {
-            samples.saturating_mul(track.spent.calls).div_ceil(track.spent.samples.max(1))
+            samples
+                .saturating_mul(carrier_record.spent.calls)
+                .div_ceil(carrier_record.spent.samples.max(1))
         };
         (forecast.calls, forecast.most_calls) =
             (in_calls(forecast.calls), in_calls(forecast.most_calls));
     }
-    super::outline(role, None, Some(track.spent), result);
+    super::outline(role, None, Some(carrier_record.spent), result);
     result.recorded = Some(Recorded {
         file,
         written,

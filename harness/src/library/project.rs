@@ -15,10 +15,10 @@ use std::sync::{Arc, Mutex};
 pub struct Project {
     pub(super) inner: project::Project,
     /// Versions that were read, since a service resolves one for every task.
-    pub(super) read: Mutex<HashMap<(String, Version), Stamped>>,
+    pub(super) read: Mutex<HashMap<(String, Version), StampedRelease>>,
 }
 
-type Stamped = Arc<(Release, Stamp)>;
+type StampedRelease = Arc<(Release, Stamp)>;
 
 impl Project {
     /// Opens the project that `folder` is in: that folder, or the nearest above it with a `roledrift.toml`.

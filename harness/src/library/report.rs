@@ -2,7 +2,7 @@
 
 use crate::error::{Exit, Result};
 use crate::features;
-use crate::features::check::sequence::{self, Options, Replays};
+use crate::features::check::sequence::{self, Replays, SequenceOptions};
 use crate::gate::Run;
 use crate::project::Project;
 use crate::replay::{Engine, Limits, Loaded, Progress};
@@ -112,7 +112,7 @@ fn run(project: &Project, options: &CheckOptions) -> Result<Run> {
     let roles = Loaded::read_all(project, &project.select(&options.roles)?)?;
     let limits = Limits { max_calls: options.max_calls, ..Limits::default() };
     let (warnings, hooks) = (Warnings::default(), features::ALL.hooks());
-    let options = Options { base: options.base.clone(), replay: options.replay };
+    let options = SequenceOptions { base: options.base.clone(), replay: options.replay };
     let run = Engine::block_on(project, &warnings, limits, async |engine| {
         sequence::check(engine, &hooks, roles, &options, Replays::Draw).await
     })?;

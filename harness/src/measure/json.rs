@@ -41,15 +41,15 @@ pub(super) fn scalar_text(json: &str) -> Option<Cow<'_, str>> {
 }
 
 /// A field, or a path such as `review.verdict` or `$.files[0].verdict`.
-pub(super) struct Path<'a> {
+pub(super) struct FieldPath<'a> {
     written: &'a str,
     segments: Vec<&'a str>,
 }
 
-impl<'a> Path<'a> {
+impl<'a> FieldPath<'a> {
     pub fn new(written: &'a str) -> Self {
         let segments = written.strip_prefix("$.").unwrap_or(written).split(['.', '[', ']']);
-        Path { written, segments: segments.filter(|segment| !segment.is_empty()).collect() }
+        FieldPath { written, segments: segments.filter(|segment| !segment.is_empty()).collect() }
     }
 
     pub fn last(&self) -> &'a str {

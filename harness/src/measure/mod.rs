@@ -16,7 +16,7 @@ pub use payload::payload;
 pub use reading::{Reading, compile_pattern, compile_schema, substance};
 
 use crate::role::{Finish, REFUSED, Reply, TRUNCATED, UNREADABLE};
-use json::{Path, Piece};
+use json::{FieldPath, Piece};
 
 /// The label that a reply gives, as declared, or else why it gives none.
 ///
@@ -30,7 +30,7 @@ pub fn outcome(reply: &Reply, labels: &[String], field: &str) -> String {
         return REFUSED.into();
     }
     let truncated = reply.finish == Finish::Truncated;
-    let reader = Reader { labels, path: Path::new(field), truncated };
+    let reader = VerdictReader { labels, path: FieldPath::new(field), truncated };
     let text = reasoning::all_but_reasoning(&reply.text);
     let label = match reader.last_statement(&text) {
         Some(statement) => reader.label_of(statement, &text),
@@ -50,13 +50,13 @@ enum Statement<'t> {
     Broken,
 }
 
-struct Reader<'a> {
+struct VerdictReader<'a> {
     labels: &'a [String],
-    path: Path<'a>,
+    path: FieldPath<'a>,
     truncated: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> VerdictReader<'a> {
     fn last_statement<'t>(&self, text: &'t str) -> Option<Statement<'t>> {
         let marker = label_key(self.path.last());
         let quoted_field = format!("\"{}\"", self.path.last());

@@ -6,7 +6,9 @@ use super::consumer_table::ConsumerTable;
 use super::gate_table::GateTable;
 use super::toml_file::TomlFile;
 use crate::error::{Error, Result};
-use crate::role::{CarrierSpec, Connection, Consumer, Edits, NamedCarrier, Role, Settings, Track};
+use crate::role::{
+    CarrierRecord, CarrierSpec, Connection, Consumer, Edits, NamedCarrier, Role, Settings,
+};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use std::collections::BTreeMap;
@@ -190,9 +192,13 @@ impl Project {
         })
     }
 
-    /// The carrier that a track was recorded on.
-    pub fn carrier_of(&self, track: &Track) -> NamedCarrier {
-        self.reach(&track.name, &track.carrier, track.api_key_env.as_deref())
+    /// The carrier that a carrier record was recorded on.
+    pub fn carrier_of(&self, carrier_record: &CarrierRecord) -> NamedCarrier {
+        self.reach(
+            &carrier_record.name,
+            &carrier_record.carrier,
+            carrier_record.api_key_env.as_deref(),
+        )
     }
 
     /// A recorded carrier, reached as the project now reaches that server. A key is never lent to another address.

@@ -8,19 +8,19 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// Where a folder lies in its repository. Outside any, it stands for the root.
-pub struct Place {
+pub struct RepositoryPlace {
     /// The repository's root, relative where the folder is.
     pub top: PathBuf,
     /// From there to the folder, with `/`. Empty at the root.
     pub folder: String,
 }
 
-impl Place {
-    pub fn of(folder: &Path) -> Place {
+impl RepositoryPlace {
+    pub fn of(folder: &Path) -> RepositoryPlace {
         let whole = std::fs::canonicalize(folder.join(".")).unwrap_or_default();
         let levels = whole.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
         let names: Vec<_> = whole.iter().map(OsStr::to_string_lossy).collect();
-        Place {
+        RepositoryPlace {
             top: (0..levels).fold(folder.into(), |path: PathBuf, _| path.join("..")),
             folder: names[names.len() - levels..].join("/"),
         }

@@ -1,6 +1,6 @@
 //! A prompt that was changed outside the repository, as an edit of the role's own files.
 
-use super::prompt::{self, Format};
+use super::prompt::{self, PromptFormat};
 use super::{Project, staged, suite};
 use crate::error::{Error, Result};
 use crate::role::SourceFile;
@@ -51,11 +51,13 @@ fn with_text(project: &Project, file: &str, text: &str) -> Result<Option<SourceF
     let (old, path) = (staged::on_disk(&project.root, file)?, project.root.join(file));
     let content = old.content();
     let front = |text| prompt::front_matter_length(text, &path);
-    let kept = match Format::of(file) {
-        Format::Markdown if front(text)? == 0 => &content[..front(&content)?],
-        Format::Markdown => "",
+    let kept = match PromptFormat::of(file) {
+        PromptFormat::Markdown if front(text)? == 0 => &content[..front(&content)?],
+        PromptFormat::Markdown => "",
         // These hold turns and parameters too, which a bare system message would drop.
-        Format::Prompty | Format::Dotprompt if front(text)? == 0 && front(&content)? > 0 => {
+        PromptFormat::Prompty | PromptFormat::Dotprompt
+            if front(text)? == 0 && front(&content)? > 0 =>
+        {
             return Err(Error::input(format!(
                 "--prompt stands in for all of {file}, and has no front matter"
             ))

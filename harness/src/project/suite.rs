@@ -46,7 +46,7 @@ struct SuiteFile {
 
 /// The prompt files of a role, from the root.
 pub fn prompt_files(project: &Project, name: &str) -> Result<Vec<String>> {
-    let written = Reader::open(project, name)?.suite.prompt.0;
+    let written = SuiteReader::open(project, name)?.suite.prompt.0;
     Ok(written.iter().map(|it| paths::from_root("suites", it)).collect())
 }
 
@@ -56,7 +56,7 @@ pub fn definition_on(
     name: &str,
     carrier: &str,
 ) -> Result<(Definition, NamedCarrier)> {
-    let mut reader = Reader::open(project, name)?;
+    let mut reader = SuiteReader::open(project, name)?;
     reader.suite.carrier.0.clear();
     if reader.suite.steps.is_empty() || carrier != Pipeline::own_carriers().name {
         project.carrier(carrier)?;
@@ -71,12 +71,12 @@ pub fn suite_file(name: &str) -> String {
 }
 
 pub fn version(project: &Project, name: &str) -> Result<Version> {
-    Reader::open(project, name)?.version()
+    SuiteReader::open(project, name)?.version()
 }
 
 pub fn read(project: &Project, name: &str) -> Result<Role> {
-    let reader = Reader::open(project, name)?;
-    let Reader { suite, file, .. } = &reader;
+    let reader = SuiteReader::open(project, name)?;
+    let SuiteReader { suite, file, .. } = &reader;
     retention_in(file, suite.retention.as_deref())?;
     let settings = suite.gate.over(&project.settings, file)?;
     let Member { version, definition, carriers, scorer } = reader.member(&[name], &Cell::new(0))?;
@@ -95,19 +95,19 @@ pub fn read(project: &Project, name: &str) -> Result<Role> {
 
 /// A role less its tasks, which need not be readable.
 pub fn member(project: &Project, name: &str) -> Result<Member> {
-    Reader::open(project, name)?.member(&[name], &Cell::new(0))
+    SuiteReader::open(project, name)?.member(&[name], &Cell::new(0))
 }
 
-struct Reader<'a> {
+struct SuiteReader<'a> {
     project: &'a Project,
     file: TomlFile,
     suite: SuiteFile,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SuiteReader<'a> {
     fn open(project: &'a Project, name: &str) -> Result<Self> {
         let file = TomlFile::staged(&project.root, &suite_file(name), &project.staged)?;
-        Ok(Reader { project, suite: file.parse()?, file })
+        Ok(SuiteReader { project, suite: file.parse()?, file })
     }
 
     fn version(&self) -> Result<Version> {
@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
 
     /// `within` is the pipelines that this suite is a step of, and last itself. `steps` counts those read so far.
     fn member(&self, within: &[&str], steps: &Cell<usize>) -> Result<Member> {
-        let Reader { project, file, suite } = self;
+        let SuiteReader { project, file, suite } = self;
         let version = self.version()?;
         if suite.steps.is_empty() {
             let (definition, carriers) = self.definition_and_carriers()?;
@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
                 let message = format!("the pipelines form a cycle: {}", path.join(" runs "));
                 return Err(step.mistake("role", message, "remove one of those steps"));
             }
-            Reader::open(project, role)?.member(&path, steps)
+            SuiteReader::open(project, role)?.member(&path, steps)
         };
         let none = MergeTable::default();
         let merge = suite.merge.as_ref().unwrap_or(&none);
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
     }
 
     fn refuse_keys_of_a_role(&self) -> Result<()> {
-        let Reader { project, file, suite } = self;
+        let SuiteReader { project, file, suite } = self;
         let verdict = &suite.verdict;
         let has_scorer = verdict.judge.is_some()
             || verdict.structured
@@ -199,7 +199,7 @@ impl<'a> Reader<'a> {
     }
 
     fn definition_and_carriers(&self) -> Result<(Definition, Vec<NamedCarrier>)> {
-        let Reader { project, file, suite } = self;
+        let SuiteReader { project, file, suite } = self;
         if suite.merge.is_some() {
             return Err(file
                 .error(&["merge"], "[merge] has no steps to merge")
@@ -220,7 +220,7 @@ impl<'a> Reader<'a> {
 
     /// What the prompt's files define, with what the suite adds.
     fn definition(&self, mut definition: Definition) -> Result<Definition> {
-        let Reader { project, file, suite } = self;
+        let SuiteReader { project, file, suite } = self;
         let tools = suite.tools.as_ref().map(|it| embedded_json::tools(&it.read(project)?));
         let tools = tools.transpose().map_err(|error| file.place(&["tools"], error))?;
         let mut contract = suite.verdict.contract(file, project)?;
@@ -256,7 +256,7 @@ impl<'a> Reader<'a> {
 
     /// Adds what restoring the role needs, beside its prompt's files.
     fn keep_written(&self, Definition { written, pipeline, .. }: &mut Definition) -> Result<()> {
-        let Reader { project, file, suite } = self;
+        let SuiteReader { project, file, suite } = self;
         written.keys = role_keys::extract(&file.text);
         for json in [&suite.verdict.schema, &suite.tools].into_iter().flatten() {
             written.files.extend(json.file(project)?);
@@ -295,7 +295,7 @@ impl<'a> Reader<'a> {
     }
 
     fn scorer(&self, definition: &Definition) -> Result<Scorer> {
-        let Reader { project, file, suite } = self;
+        let SuiteReader { project, file, suite } = self;
         let mut scorer = suite.verdict.scorer(file, &project.root)?;
         let tools = || definition.tools.iter().map(|tool| tool.name.as_str());
         // A `command` carrier's agent may have tools of its own.
@@ -321,7 +321,7 @@ impl<'a> Reader<'a> {
                 .error(&["verdict", "judge"], format!("the judge `{name}` {problem}"))
                 .remedy(remedy))
         };
-        let reader = Reader::open(self.project, name)?;
+        let reader = SuiteReader::open(self.project, name)?;
         let scorer = reader.suite.verdict.scorer(&reader.file, &self.project.root)?;
         if !reader.suite.steps.is_empty() {
             return mistake("is a pipeline", "a judge is one role");

@@ -5,8 +5,8 @@ use super::rounds;
 use super::sampler::{Sampler, Subject};
 use crate::error::Result;
 use crate::gate::{GoldenReplay, RoleResult, pairs};
-use crate::role::{Record, Role, Settings, Track};
-use crate::stats::{self, Decision, Evidence, Look, Rate, Rule};
+use crate::role::{CarrierRecord, Record, Role, Settings};
+use crate::stats::{self, Decision, DecisionRule, Evidence, Look, Rate};
 
 /// More of the moved tasks would cost calls and tell nothing new.
 const MOST_TASKS: usize = 30;
@@ -15,7 +15,7 @@ const MOST_TASKS: usize = 30;
 pub async fn replay_golden(
     engine: &Engine<'_>,
     role: &Role,
-    (golden, baseline): (&Record, &Track),
+    (golden, baseline): (&Record, &CarrierRecord),
     candidate: &Sampler<'_>,
     result: &mut RoleResult,
 ) -> Result<()> {
@@ -25,7 +25,8 @@ pub async fn replay_golden(
     let on_moved = pairs(candidate.tasks.iter().copied(), baseline, |at, task| {
         moved.contains(&task.id.as_str()).then(|| &candidate.tallies[at])
     });
-    let there = stats::compare(&on_moved, Rule { settings: &settings, comparisons: 1 }, Look::Only);
+    let there =
+        stats::compare(&on_moved, DecisionRule { settings: &settings, comparisons: 1 }, Look::Only);
     let mut tasks = candidate.tasks.clone();
     // Where many tasks lean a little, no few of them carry the shift, and all are replayed.
     // Nor do they where only a measure shifted, since tasks are listed by their outcomes.
@@ -43,10 +44,14 @@ pub async fn replay_golden(
     let subject = Subject::of_golden(engine, role, golden, baseline);
     let purpose = format!("control-{}@{}", &candidate.fingerprint()[..16], golden.identity());
     let mut sampler = Sampler::new(engine, subject, tasks, &purpose)?;
-    let decided =
-        rounds::decide(&mut sampler, baseline, Rule { settings: &settings, comparisons: 1 }).await;
+    let decided = rounds::decide(
+        &mut sampler,
+        baseline,
+        DecisionRule { settings: &settings, comparisons: 1 },
+    )
+    .await;
     result.add_cost_of(&sampler.result());
-    result.replies.iter_mut().for_each(|it| it.before = sampler.specimen(&it.task));
+    result.replies.iter_mut().for_each(|it| it.before = sampler.typical_reply(&it.task));
     result.golden_replay = Some(match decided.map(|it| it.comparison.decision) {
         Ok(Decision::Shifted) => GoldenReplay::Moved,
         Ok(Decision::Same) => GoldenReplay::Held,

@@ -1,7 +1,7 @@
 //! What all the replays of one run share: the project, the carriers and the budget.
 
 use super::budget::{Budget, Limits};
-use super::line::Line;
+use super::throttle::Throttle;
 use crate::carrier;
 use crate::error::{Error, Result};
 use crate::project::{Project, first_changed};
@@ -26,7 +26,7 @@ pub struct Engine<'a> {
     pub project: &'a Project,
     pub progress: &'a dyn Progress,
     pub budget: Budget,
-    lines: RefCell<Vec<(NamedCarrier, Rc<Line>)>>,
+    lines: RefCell<Vec<(NamedCarrier, Rc<Throttle>)>>,
     locks: RefCell<Vec<RoleLock>>,
     /// Carriers that were seen to cut a prompt.
     cut_short: RefCell<BTreeSet<String>>,
@@ -150,12 +150,12 @@ impl<'a> Engine<'a> {
         }
     }
 
-    pub(super) fn open_line(&self, named: &NamedCarrier) -> Option<Rc<Line>> {
+    pub(super) fn open_line(&self, named: &NamedCarrier) -> Option<Rc<Throttle>> {
         self.lines.borrow().iter().find(|(open, _)| open == named).map(|(_, line)| line.clone())
     }
 
     /// The line to a carrier, opened at the first call that needs it.
-    pub(super) fn line(&self, named: &NamedCarrier) -> Result<Rc<Line>> {
+    pub(super) fn line(&self, named: &NamedCarrier) -> Result<Rc<Throttle>> {
         if let Some(line) = self.open_line(named) {
             return Ok(line);
         }
@@ -176,7 +176,7 @@ impl<'a> Engine<'a> {
                  independent samples, and will take any wavering task for a steady one: remove the seed"
             ));
         }
-        let line = Rc::new(Line::new(named, carrier::open(named, &self.project.root)?));
+        let line = Rc::new(Throttle::new(named, carrier::open(named, &self.project.root)?));
         self.lines.borrow_mut().push((named.clone(), line.clone()));
         Ok(line)
     }

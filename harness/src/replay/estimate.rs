@@ -1,7 +1,7 @@
 //! What a run would cost, for `--dry-run`.
 
 use crate::gate::Expected;
-use crate::role::{NamedCarrier, Prices, Request, Track, Usage};
+use crate::role::{CarrierRecord, NamedCarrier, Prices, Request, Usage};
 
 /// Near the truth for English and for code.
 pub const BYTES_PER_TOKEN: u64 = 4;
@@ -58,14 +58,16 @@ impl Lacking {
     }
 
     /// The bill for `likely` of the lacking samples, and for all of them. `golden` tells how long replies are.
-    pub fn expected(&self, likely: u64, golden: Option<&Track>) -> Expected {
+    pub fn expected(&self, likely: u64, golden: Option<&CarrierRecord>) -> Expected {
         let steps: Vec<Expected> =
             self.steps.iter().map(|it| it.expected(likely, golden)).collect();
         if let Some(sum) = steps.iter().copied().reduce(|sum, step| sum.and(step, true)) {
             let is_priced = steps.iter().all(|step| step.cost.is_some());
             return if is_priced { sum } else { Expected { cost: None, most_cost: None, ..sum } };
         }
-        let measured = golden.map(|track| track.spent).filter(|spent| spent.tokens.output > 0);
+        let measured = golden
+            .map(|carrier_record| carrier_record.spent)
+            .filter(|spent| spent.tokens.output > 0);
         let output = measured
             .map_or(self.guessed_output, |spent| spent.tokens.output.div_ceil(spent.calls.max(1)));
         let input = self.input_tokens.checked_div(self.samples).unwrap_or(output);

@@ -2,10 +2,10 @@
 
 use super::engine::Engine;
 use super::estimate::Lacking;
-use super::line::Halt;
 use super::sampler::barred;
 use super::scoring::Scoring;
-use super::source::{Call, Source};
+use super::source::{Call, ReplySource};
+use super::throttle::Halt;
 use crate::error::{Error, Result};
 use crate::measure::{structure, substance};
 use crate::role::{
@@ -17,13 +17,13 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::Value;
 
-pub struct Flow<'a> {
+pub struct PipelineRunner<'a> {
     pipeline: &'a Pipeline,
-    pub stages: Vec<Stage<'a>>,
+    pub stages: Vec<StepRunner<'a>>,
 }
 
 /// A step, ready to be run.
-pub struct Stage<'a> {
+pub struct StepRunner<'a> {
     pub step: &'a Step,
     pub carrier: NamedCarrier,
     /// Its id, after those of the steps that it is nested in. Two steps never share a reply.
@@ -31,7 +31,7 @@ pub struct Stage<'a> {
     renderer: Renderer<'a>,
     scoring: Scoring<'a>,
     barred: Option<Error>,
-    nested: Option<Flow<'a>>,
+    nested: Option<PipelineRunner<'a>>,
 }
 
 /// What to do at a checkpoint whose hand-off the task does not hold.
@@ -45,14 +45,14 @@ pub enum Checkpoints<'j> {
 
 /// The steps of one task that are done, across runs.
 pub trait Journal {
-    fn recall(&self, step: &Step) -> Option<Done>;
+    fn recall(&self, step: &Step) -> Option<StepResult>;
     /// Takes what the step at this place has just come to.
-    fn note(&self, at: usize, done: &Done) -> Result<()>;
+    fn note(&self, at: usize, done: &StepResult) -> Result<()>;
 }
 
 /// What one step came to.
 #[derive(Clone, Default)]
-pub struct Done {
+pub struct StepResult {
     pub reply: Reply,
     pub observation: Observation,
     /// Where the store has the reply. `None` where the step was skipped, nested, or handed off.
@@ -61,29 +61,29 @@ pub struct Done {
     pub is_approved: bool,
 }
 
-impl Done {
+impl StepResult {
     /// Whether it is a hand-off that a person has yet to approve.
     pub fn is_held(&self, step: &Step) -> bool {
         step.checkpoint && !self.is_approved && self.observation.outcome != SKIPPED
     }
 
-    fn without_reply(outcome: &str) -> Done {
-        Done { observation: Observation::of(outcome), ..Done::default() }
+    fn without_reply(outcome: &str) -> StepResult {
+        StepResult { observation: Observation::of(outcome), ..StepResult::default() }
     }
 }
 
 /// One whole run.
-pub struct Passage {
+pub struct PipelineRun {
     /// One for each step: `None` where nothing needed it, or it waits behind a checkpoint.
-    pub steps: Vec<Option<Done>>,
+    pub steps: Vec<Option<StepResult>>,
     /// The pipeline's own reply and outcome. `None` where the run stopped at a checkpoint.
-    pub end: Option<Done>,
+    pub end: Option<StepResult>,
 }
 
-impl<'a> Flow<'a> {
+impl<'a> PipelineRunner<'a> {
     /// Any `carrier` but [`Pipeline::own_carriers`] runs every step.
     pub fn new(engine: &Engine, pipeline: &'a Pipeline, carrier: &NamedCarrier) -> Result<Self> {
-        Flow::within("", engine, pipeline, carrier)
+        PipelineRunner::within("", engine, pipeline, carrier)
     }
 
     fn within(
@@ -99,8 +99,10 @@ impl<'a> Flow<'a> {
             };
             let party = format!("{outer}{}/", step.id);
             let nested = step.definition.pipeline.as_ref();
-            Ok(Stage {
-                nested: nested.map(|it| Flow::within(&party, engine, it, &carrier)).transpose()?,
+            Ok(StepRunner {
+                nested: nested
+                    .map(|it| PipelineRunner::within(&party, engine, it, &carrier))
+                    .transpose()?,
                 barred: barred(engine, &step.role, &step.definition, &carrier.spec),
                 renderer: Renderer::new(&step.definition)?,
                 scoring: Scoring::new(engine, &step.scorer, &step.definition.contract)?,
@@ -109,7 +111,10 @@ impl<'a> Flow<'a> {
                 party,
             })
         };
-        Ok(Flow { pipeline, stages: pipeline.steps.iter().map(stage).collect::<Result<_>>()? })
+        Ok(PipelineRunner {
+            pipeline,
+            stages: pipeline.steps.iter().map(stage).collect::<Result<_>>()?,
+        })
     }
 
     /// Each carrier that a run may call, once.
@@ -117,7 +122,7 @@ impl<'a> Flow<'a> {
         let mut all = Vec::new();
         for stage in &self.stages {
             let own = [Some(&stage.carrier), stage.scoring.judge_carrier()].into_iter().flatten();
-            for carrier in own.chain(stage.nested.iter().flat_map(Flow::carriers)) {
+            for carrier in own.chain(stage.nested.iter().flat_map(PipelineRunner::carriers)) {
                 all.extend((!all.contains(&carrier)).then_some(carrier));
             }
         }
@@ -140,18 +145,18 @@ impl<'a> Flow<'a> {
     /// A step's failed call fails the run, once the steps under way have stored their replies.
     pub fn run<'f>(
         &'f self,
-        source: &'f Source<'_>,
+        source: &'f ReplySource<'_>,
         (task, round): (&'f Task, u32),
         checkpoints: Checkpoints<'f>,
         halt: &'f Halt,
-    ) -> LocalBoxFuture<'f, Result<Passage>> {
+    ) -> LocalBoxFuture<'f, Result<PipelineRun>> {
         Box::pin(async move {
             let journal = match checkpoints {
                 Checkpoints::Pass => None,
                 Checkpoints::Stop(journal) => Some(journal),
             };
             let mut waiting = self.needed(task);
-            let mut steps: Vec<Option<Done>> = vec![None; self.stages.len()];
+            let mut steps: Vec<Option<StepResult>> = vec![None; self.stages.len()];
             let (mut running, mut failure) = (FuturesUnordered::new(), None);
             loop {
                 for (at, stage) in self.stages.iter().enumerate() {
@@ -163,7 +168,7 @@ impl<'a> Flow<'a> {
                     };
                     waiting[at] = false;
                     if needs.iter().any(|(_, done)| !is_answer(&done.observation.outcome)) {
-                        steps[at] = Some(Done::without_reply(SKIPPED));
+                        steps[at] = Some(StepResult::without_reply(SKIPPED));
                         continue;
                     }
                     let journal = journal.filter(|_| stage.handoff(task).is_none());
@@ -193,18 +198,18 @@ impl<'a> Flow<'a> {
             }
             failure.map_or(Ok(()), Err)?;
             let end = (!waiting.contains(&true)).then(|| self.end(&steps));
-            Ok(Passage { steps, end })
+            Ok(PipelineRun { steps, end })
         })
     }
 
     /// What the steps that `stage` needs came to, or `None` while it has to wait.
     fn inputs<'s>(
         &self,
-        stage: &Stage,
+        stage: &StepRunner,
         task: &Task,
-        steps: &'s [Option<Done>],
+        steps: &'s [Option<StepResult>],
         checkpoints: Checkpoints,
-    ) -> Option<Vec<(&'a Step, &'s Done)>> {
+    ) -> Option<Vec<(&'a Step, &'s StepResult)>> {
         if stage.handoff(task).is_some() {
             return Some(Vec::new());
         }
@@ -218,7 +223,7 @@ impl<'a> Flow<'a> {
     }
 
     /// A reply that lacks a part which its contract requires, or whose digest is too long, is passed to no one.
-    fn checked(&self, producer: &Step, mut done: Done) -> Done {
+    fn checked(&self, producer: &Step, mut done: StepResult) -> StepResult {
         for reader in &self.pipeline.steps {
             let passed: Vec<_> = parts(reader, producer, &done).collect();
             let size =
@@ -235,7 +240,7 @@ impl<'a> Flow<'a> {
         done
     }
 
-    fn end(&self, steps: &[Option<Done>]) -> Done {
+    fn end(&self, steps: &[Option<StepResult>]) -> StepResult {
         let outcomes: Vec<_> =
             steps.iter().map(|it| Some(it.as_ref()?.observation.outcome.as_str())).collect();
         let outcome = self.pipeline.merged(&outcomes);
@@ -243,8 +248,8 @@ impl<'a> Flow<'a> {
             Merge::Of(id) => self.pipeline.position(id).and_then(|at| steps[at].clone()),
             Merge::WorstOf(_) | Merge::Majority => None,
         };
-        let Done { reply, observation, .. } =
-            last.unwrap_or(Done { reply: Reply::text(outcome), ..Done::default() });
+        let StepResult { reply, observation, .. } =
+            last.unwrap_or(StepResult { reply: Reply::text(outcome), ..StepResult::default() });
         // Another step's failure overrules the last one's reply, which must then not read as a verdict.
         let stands = observation.outcome == outcome && outcome != SKIPPED;
         let reply = if stands { reply } else { Reply::text(outcome) };
@@ -254,14 +259,14 @@ impl<'a> Flow<'a> {
         });
         let observation =
             Observation { outcome: outcome.into(), steps: ran.collect(), ..observation };
-        Done { reply, observation, ..Done::default() }
+        StepResult { reply, observation, ..StepResult::default() }
     }
 
     /// For each step, the calls of these `samples` that the store may lack. What a later step is
     /// sent is not known before the earlier ones have run, so all of its calls are counted.
     pub fn lacking(
         &self,
-        source: &Source,
+        source: &ReplySource,
         samples: &[(&Task, std::ops::Range<u32>)],
     ) -> Result<Lacking> {
         let needed: Vec<_> = samples.iter().map(|(task, _)| self.needed(task)).collect();
@@ -283,7 +288,7 @@ impl<'a> Flow<'a> {
 fn parts<'p>(
     reader: &'p Step,
     producer: &Step,
-    done: &Done,
+    done: &StepResult,
 ) -> impl Iterator<Item = (&'p Part, Option<Value>)> {
     let value = |part: &Part| match part.field.as_deref() {
         None => Some(substance(&done.reply).into()),
@@ -298,7 +303,7 @@ fn parts<'p>(
     reader.pass.iter().filter(|part| part.step == producer.id).map(move |part| (part, value(part)))
 }
 
-impl Stage<'_> {
+impl StepRunner<'_> {
     fn handoff<'t>(&self, task: &'t Task) -> Option<&'t String> {
         task.variables.get(&self.step.handoff_variable()?).filter(|text| !text.trim().is_empty())
     }
@@ -315,11 +320,11 @@ impl Stage<'_> {
 
     async fn run(
         &self,
-        source: &Source<'_>,
+        source: &ReplySource<'_>,
         (task, round): (&Task, u32),
         passed: Vec<Passed<'_>>,
         halt: &Halt,
-    ) -> Result<Done> {
+    ) -> Result<StepResult> {
         if let Some(flow) = &self.nested {
             let passage = flow.run(source, (task, round), Checkpoints::Pass, halt).await?;
             return Ok(passage.end.unwrap_or_default());
@@ -330,7 +335,9 @@ impl Stage<'_> {
             None => {
                 let request = match self.renderer.step_request(&own, &passed, &self.carrier.spec) {
                     // The task is known to serve, so a passed part has a shape that the template cannot read.
-                    Err(_) if !passed.is_empty() => return Ok(Done::without_reply(UNREADABLE)),
+                    Err(_) if !passed.is_empty() => {
+                        return Ok(StepResult::without_reply(UNREADABLE));
+                    }
                     request => request?,
                 };
                 let call = self.call(task, &request, round);
@@ -340,12 +347,12 @@ impl Stage<'_> {
             }
         };
         let observation = self.scoring.observe(source, &own, round, &reply, halt).await?;
-        Ok(Done { reply, observation, is_approved: call.is_none(), call })
+        Ok(StepResult { reply, observation, is_approved: call.is_none(), call })
     }
 
     fn lacking(
         &self,
-        source: &Source,
+        source: &ReplySource,
         samples: &[(&Task, std::ops::Range<u32>)],
     ) -> Result<Lacking> {
         let mut lacking = Lacking::new(&self.carrier, self.scoring.judge_carrier());

@@ -6,11 +6,11 @@ pub mod cores;
 mod engine;
 pub mod estimate;
 pub mod flow;
-pub mod line;
 pub mod rounds;
 pub mod sampler;
 pub mod scoring;
 pub mod source;
+pub mod throttle;
 
 pub use budget::Limits;
 pub use engine::{Engine, Loaded, Progress};

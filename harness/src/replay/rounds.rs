@@ -3,8 +3,8 @@
 use super::sampler::Sampler;
 use crate::error::Result;
 use crate::gate::{Expected, Replies, RoleResult, pairs};
-use crate::role::{DecidedAt, Track};
-use crate::stats::{self, Comparison, Course, Pair, Rule};
+use crate::role::{CarrierRecord, DecidedAt};
+use crate::stats::{self, Comparison, DecisionRule, Pair, SequentialTest};
 
 pub struct Decided {
     pub comparison: Comparison,
@@ -14,14 +14,14 @@ pub struct Decided {
 /// `baseline` has every one of the sampler's tasks.
 pub async fn decide(
     sampler: &mut Sampler<'_>,
-    baseline: &Track,
-    rule: Rule<'_>,
+    baseline: &CarrierRecord,
+    rule: DecisionRule<'_>,
 ) -> Result<Decided> {
-    let mut course = Course::new(rule);
+    let mut sequential = SequentialTest::new(rule);
     loop {
-        sampler.draw_to(&course.wanted(&paired(sampler, baseline))).await?;
-        let rounds = course.rounds();
-        if let Some(comparison) = course.look(&paired(sampler, baseline)) {
+        sampler.draw_to(&sequential.wanted(&paired(sampler, baseline))).await?;
+        let rounds = sequential.rounds();
+        if let Some(comparison) = sequential.look(&paired(sampler, baseline)) {
             return Ok(Decided {
                 comparison,
                 at: DecidedAt { rounds, comparisons: rule.comparisons },
@@ -33,7 +33,7 @@ pub async fn decide(
 /// Puts a comparison into `result`, with every task's counts and the replies of those that moved most.
 pub fn describe(
     sampler: &Sampler,
-    baseline: &Track,
+    baseline: &CarrierRecord,
     comparison: Comparison,
     result: &mut RoleResult,
 ) {
@@ -49,14 +49,18 @@ pub fn replies(sampler: &Sampler, moved: &[stats::Moved]) -> Vec<Replies> {
             task: moved.task.clone(),
             input,
             before: None,
-            after: sampler.specimen(&moved.task),
+            after: sampler.typical_reply(&moved.task),
         })
     };
     moved.iter().take(MOST_REPLIES).filter_map(replies).collect()
 }
 
 /// What is left to pay for a decision, if behavior is the same.
-pub fn expected(sampler: &Sampler, baseline: &Track, rule: Rule) -> Result<Expected> {
+pub fn expected(
+    sampler: &Sampler,
+    baseline: &CarrierRecord,
+    rule: DecisionRule,
+) -> Result<Expected> {
     let pairs = paired(sampler, baseline);
     let forecast = stats::forecast(&pairs, rule);
     let lacking = sampler.lacking(&stats::wanted(&pairs, rule, rule.settings.samples))?;
@@ -64,6 +68,6 @@ pub fn expected(sampler: &Sampler, baseline: &Track, rule: Rule) -> Result<Expec
     Ok(lacking.expected(forecast.calls.saturating_sub(drawn).max(1), Some(baseline)))
 }
 
-pub fn paired<'a>(sampler: &'a Sampler, baseline: &'a Track) -> Vec<Pair<'a>> {
+pub fn paired<'a>(sampler: &'a Sampler, baseline: &'a CarrierRecord) -> Vec<Pair<'a>> {
     pairs(sampler.tasks.iter().copied(), baseline, |at, _| Some(&sampler.tallies[at]))
 }

@@ -2,17 +2,17 @@
 
 use super::engine::Engine;
 use super::estimate::Lacking;
-use super::flow::{Checkpoints, Flow};
-use super::line::Halt;
+use super::flow::{Checkpoints, PipelineRunner};
 use super::scoring::Scoring;
-use super::source::{Call, Source};
+use super::source::{Call, ReplySource};
+use super::throttle::Halt;
 use crate::error::{Error, Result};
-use crate::gate::{RoleResult, Specimen, command, excerpt};
+use crate::gate::{RoleResult, TypicalReply, command, excerpt};
 use crate::measure::substance;
 use crate::project::changed_code;
 use crate::role::{
-    CarrierSpec, Contract, Definition, NamedCarrier, Observation, Record, Renderer, Request, Role,
-    Scorer, Spent, Tally, Task, TaskCounts, Track,
+    CarrierRecord, CarrierSpec, Contract, Definition, NamedCarrier, Observation, Record, Renderer,
+    Request, Role, Scorer, Spent, Tally, Task, TaskCounts,
 };
 use crate::store::CallId;
 use futures_util::stream::{FuturesUnordered, StreamExt};
@@ -45,8 +45,13 @@ impl<'a> Subject<'a> {
     }
 
     /// A recorded version on one of its carriers, read with the suite's scorer.
-    pub fn of_golden(engine: &Engine, role: &'a Role, record: &'a Record, track: &Track) -> Self {
-        let (definition, carrier) = (&record.definition, engine.project.carrier_of(track));
+    pub fn of_golden(
+        engine: &Engine,
+        role: &'a Role,
+        record: &'a Record,
+        carrier_record: &CarrierRecord,
+    ) -> Self {
+        let (definition, carrier) = (&record.definition, engine.project.carrier_of(carrier_record));
         Subject {
             role: &role.name,
             definition,
@@ -58,7 +63,7 @@ impl<'a> Subject<'a> {
 }
 
 pub struct Sampler<'a> {
-    player: Player<'a>,
+    player: TaskRunner<'a>,
     /// Sorted by id.
     pub tasks: Vec<&'a Task>,
     /// One for each task. A task's next sample is the one numbered by its count so far.
@@ -76,14 +81,14 @@ enum Trace {
 }
 
 /// Takes one task to one observation.
-struct Player<'a> {
+struct TaskRunner<'a> {
     subject: Subject<'a>,
     renderer: Renderer<'a>,
     scoring: Scoring<'a>,
     fingerprint: String,
     barred: Option<Error>,
-    flow: Option<Flow<'a>>,
-    source: Source<'a>,
+    flow: Option<PipelineRunner<'a>>,
+    source: ReplySource<'a>,
 }
 
 fn stream_name(fingerprint: &str, purpose: &str) -> String {
@@ -125,10 +130,12 @@ impl<'a> Sampler<'a> {
     ) -> Result<Self> {
         let fingerprint = subject.definition.fingerprint(&subject.carrier.spec);
         let pipeline = subject.definition.pipeline.as_ref();
-        let player = Player {
+        let player = TaskRunner {
             barred: barred(engine, subject.role, subject.definition, &subject.carrier.spec),
-            flow: pipeline.map(|it| Flow::new(engine, it, &subject.carrier)).transpose()?,
-            source: Source::open(engine, subject.role, stream_name(&fingerprint, purpose))?,
+            flow: pipeline
+                .map(|it| PipelineRunner::new(engine, it, &subject.carrier))
+                .transpose()?,
+            source: ReplySource::open(engine, subject.role, stream_name(&fingerprint, purpose))?,
             renderer: Renderer::new(subject.definition)?,
             scoring: Scoring::new(engine, subject.scorer, subject.contract)?,
             subject,
@@ -187,7 +194,7 @@ impl<'a> Sampler<'a> {
 
     /// The calls that [`Sampler::draw_to`] would have to pay for.
     pub fn lacking(&self, wanted: &[u32]) -> Result<Lacking> {
-        let Player { subject, renderer, scoring, source, .. } = &self.player;
+        let TaskRunner { subject, renderer, scoring, source, .. } = &self.player;
         if let Some(flow) = &self.player.flow {
             let rounds =
                 self.tallies.iter().zip(wanted).map(|(had, &wanted)| had.samples()..wanted);
@@ -227,9 +234,9 @@ impl<'a> Sampler<'a> {
     }
 
     /// A reply with a task's commonest outcome, if this sampler drew any.
-    pub fn specimen(&self, id: &str) -> Option<Specimen> {
+    pub fn typical_reply(&self, id: &str) -> Option<TypicalReply> {
         let (at, request) = self.request(id)?;
-        let Player { source, flow, .. } = &self.player;
+        let TaskRunner { source, flow, .. } = &self.player;
         let text = match &self.typical[at] {
             Trace::Round(round) => {
                 substance(&source.stored(self.player.call(self.tasks[at], &request, *round))?)
@@ -246,19 +253,22 @@ impl<'a> Sampler<'a> {
                 replies.collect::<Vec<_>>().join("\n")
             }
         };
-        Some(Specimen { outcome: self.tallies[at].commonest()?.clone(), text: excerpt(&text) })
+        Some(TypicalReply { outcome: self.tallies[at].commonest()?.clone(), text: excerpt(&text) })
     }
 
     /// Takes counts that another machine drew, and what it `paid` for them.
-    pub fn adopt(&mut self, track: &Track, paid: &RoleResult) {
-        for counts in &track.tasks {
+    pub fn adopt(&mut self, carrier_record: &CarrierRecord, paid: &RoleResult) {
+        for counts in &carrier_record.tasks {
             if let Ok(at) = self.tasks.binary_search_by(|task| task.id.cmp(&counts.id)) {
                 self.tallies[at] = counts.tally.clone();
             }
         }
         let mut ledger = self.player.source.ledger.borrow_mut();
         ledger.add(paid);
-        track.longest_inputs.iter().for_each(|(step, &tokens)| ledger.note_tokens(step, tokens));
+        carrier_record
+            .longest_inputs
+            .iter()
+            .for_each(|(step, &tokens)| ledger.note_tokens(step, tokens));
     }
 
     /// What has been paid and served so far.
@@ -280,18 +290,18 @@ impl<'a> Sampler<'a> {
     }
 
     /// The counts so far, as a record keeps them.
-    pub fn track(&self) -> Track {
-        self.track_of(self.tallies.clone())
+    pub fn carrier_record(&self) -> CarrierRecord {
+        self.record_of(self.tallies.clone())
     }
 
     /// Takes the counts, as a record keeps them.
-    pub fn take_track(&mut self) -> Track {
+    pub fn take_record(&mut self) -> CarrierRecord {
         let tallies = std::mem::take(&mut self.tallies);
-        self.track_of(tallies)
+        self.record_of(tallies)
     }
 
-    fn track_of(&self, tallies: Vec<Tally>) -> Track {
-        let Player { subject, renderer, fingerprint, source, .. } = &self.player;
+    fn record_of(&self, tallies: Vec<Tally>) -> CarrierRecord {
+        let TaskRunner { subject, renderer, fingerprint, source, .. } = &self.player;
         let counts = |(task, tally): (&&Task, Tally)| TaskCounts {
             id: task.id.clone(),
             hash: renderer.task_hash(task, subject.scorer),
@@ -299,12 +309,12 @@ impl<'a> Sampler<'a> {
             tally,
         };
         let RoleResult { served, spent, .. } = source.result();
-        Track {
+        CarrierRecord {
             served,
             spent,
             longest_inputs: source.ledger.borrow().longest_inputs.clone(),
             tasks: self.tasks.iter().zip(tallies).map(counts).collect(),
-            ..Track::empty(&subject.carrier, fingerprint.clone())
+            ..CarrierRecord::empty(&subject.carrier, fingerprint.clone())
         }
     }
 
@@ -314,12 +324,12 @@ impl<'a> Sampler<'a> {
     }
 }
 
-impl Player<'_> {
+impl TaskRunner<'_> {
     /// How many samples to have under way: more than the lines' width, so that a call
     /// which is waiting to retry leaves no slot idle.
     fn window(&self) -> usize {
         let carriers = [Some(&self.subject.carrier), self.scoring.judge_carrier()];
-        let of_steps = self.flow.iter().flat_map(Flow::carriers);
+        let of_steps = self.flow.iter().flat_map(PipelineRunner::carriers);
         let lines = carriers
             .into_iter()
             .flatten()

@@ -1,8 +1,8 @@
 //! A reply to an observation, through a command or a judge where the scorer has one.
 
 use super::engine::Engine;
-use super::line::Halt;
-use super::source::{Call, Source};
+use super::source::{Call, ReplySource};
+use super::throttle::Halt;
 use crate::carrier::process::Process;
 use crate::carrier::scrub_environment;
 use crate::error::{Error, Reason, Result};
@@ -20,11 +20,11 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(300);
 pub struct Scoring<'a> {
     reading: Reading<'a>,
     command: Option<(&'a Program, PathBuf, Semaphore)>,
-    judge: Option<Bench<'a>>,
+    judge: Option<JudgeCaller<'a>>,
 }
 
 /// A judge, ready to be called.
-struct Bench<'a> {
+struct JudgeCaller<'a> {
     judge: &'a Judge,
     carrier: NamedCarrier,
     fingerprint: String,
@@ -34,8 +34,8 @@ struct Bench<'a> {
 
 impl<'a> Scoring<'a> {
     pub fn new(engine: &Engine, scorer: &'a Scorer, contract: &'a Contract) -> Result<Self> {
-        let bench = |judge: &'a Judge| -> Result<Bench<'a>> {
-            Ok(Bench {
+        let bench = |judge: &'a Judge| -> Result<JudgeCaller<'a>> {
+            Ok(JudgeCaller {
                 judge,
                 carrier: engine.project.reach(&judge.carrier_name, &judge.carrier, None),
                 fingerprint: judge.fingerprint(),
@@ -59,7 +59,7 @@ impl<'a> Scoring<'a> {
     }
 
     /// Whether labelling a stored reply would take a call.
-    pub fn needs_call(&self, source: &Source, task: &Task, round: u32, reply: &Reply) -> bool {
+    pub fn needs_call(&self, source: &ReplySource, task: &Task, round: u32, reply: &Reply) -> bool {
         let Some(bench) = self.judge.as_ref().filter(|_| self.reading.outcome(reply) == ANSWERED)
         else {
             return false;
@@ -70,7 +70,7 @@ impl<'a> Scoring<'a> {
 
     pub async fn observe(
         &self,
-        source: &Source<'_>,
+        source: &ReplySource<'_>,
         task: &Task,
         round: u32,
         reply: &Reply,
@@ -94,7 +94,7 @@ impl<'a> Scoring<'a> {
     }
 }
 
-impl Bench<'_> {
+impl JudgeCaller<'_> {
     fn request(&self, task: &Task, reply: &Reply) -> Result<Request> {
         self.renderer.request(&self.judge.task(task, &substance(reply)), &self.carrier.spec)
     }

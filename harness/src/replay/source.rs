@@ -1,7 +1,7 @@
 //! Replies for one stream: from the store where they are, and from a carrier where not.
 
 use super::engine::Engine;
-use super::line::Halt;
+use super::throttle::Halt;
 use crate::error::{Error, Result};
 use crate::gate::RoleResult;
 use crate::role::{NamedCarrier, Reply, Request, Spent, hash};
@@ -31,7 +31,7 @@ impl Call<'_> {
     }
 }
 
-pub struct Source<'a> {
+pub struct ReplySource<'a> {
     pub engine: &'a Engine<'a>,
     stream: RefCell<Stream>,
     pub ledger: RefCell<Ledger>,
@@ -70,15 +70,15 @@ impl Ledger {
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> ReplySource<'a> {
     pub fn open(engine: &'a Engine<'a>, role: &str, stream: String) -> Result<Self> {
         let stream = Stream::open(&engine.project.root, role, stream)?.into();
-        Ok(Source { engine, stream, ledger: RefCell::default() })
+        Ok(ReplySource { engine, stream, ledger: RefCell::default() })
     }
 
     /// A source whose every reply is new. `name` seeds a carrier that owns its sampler.
     pub fn unkept(engine: &'a Engine<'a>, name: String) -> Self {
-        Source { engine, stream: Stream::unkept(name).into(), ledger: RefCell::default() }
+        ReplySource { engine, stream: Stream::unkept(name).into(), ledger: RefCell::default() }
     }
 
     pub fn stored(&self, call: Call) -> Option<Reply> {

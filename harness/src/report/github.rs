@@ -13,7 +13,7 @@ use crate::project::paths::from_root;
 use std::io::{self, Write};
 
 #[derive(Clone, Default)]
-struct Place {
+struct Annotated {
     /// From the repository's root.
     file: Option<String>,
     line: Option<usize>,
@@ -22,13 +22,13 @@ struct Place {
 /// `folder` is the project's, from the repository's root.
 pub fn write(run: &Run, views: Views, folder: &str, out: &mut dyn Write) -> io::Result<()> {
     text::write(run, views, out)?;
-    let nowhere = Place::default();
+    let nowhere = Annotated::default();
     run.error.iter().try_for_each(|it| failure(it, "roledrift", out))?;
     for it in &run.findings {
         let place = it
             .place
             .as_ref()
-            .map(|it| Place { file: Some(from_root(folder, &it.file)), line: Some(it.line) });
+            .map(|it| Annotated { file: Some(from_root(folder, &it.file)), line: Some(it.line) });
         annotate(it.level, &place.unwrap_or_default(), &it.rule, &says::finding(it), out)?;
     }
     // GitHub shows only the first ten annotations of each level.
@@ -59,7 +59,7 @@ pub fn write(run: &Run, views: Views, folder: &str, out: &mut dyn Write) -> io::
 }
 
 /// The edited line of the prompt, or else the suite.
-fn place(result: &RoleResult, finding: &Finding, folder: &str) -> Place {
+fn place(result: &RoleResult, finding: &Finding, folder: &str) -> Annotated {
     let is_about_the_suite = [
         GOLDEN_MISSING,
         GOLDEN_REWRITTEN,
@@ -74,16 +74,16 @@ fn place(result: &RoleResult, finding: &Finding, folder: &str) -> Place {
     // Recordings have no version, and no suite.
     let suite = (!result.version.is_empty()).then(|| format!("suites/{}.toml", result.role));
     let file = edit.and_then(|it| it.file.clone()).or(suite);
-    Place { file: file.map(|it| from_root(folder, &it)), line: edit.and_then(|it| it.line) }
+    Annotated { file: file.map(|it| from_root(folder, &it)), line: edit.and_then(|it| it.line) }
 }
 
 fn failure(failure: &Failure, title: &str, out: &mut dyn Write) -> io::Result<()> {
-    annotate(Level::Error, &Place::default(), title, &says::failure(failure), out)
+    annotate(Level::Error, &Annotated::default(), title, &says::failure(failure), out)
 }
 
 fn annotate(
     level: Level,
-    place: &Place,
+    place: &Annotated,
     title: &str,
     lines: &[String],
     out: &mut dyn Write,

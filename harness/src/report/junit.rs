@@ -9,7 +9,7 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use std::io::{self, Write};
 
-struct Case {
+struct TestCase {
     class: String,
     name: String,
     seconds: f64,
@@ -26,9 +26,9 @@ struct Mark {
 }
 
 pub fn write(run: &Run, views: Views, out: &mut dyn Write) -> io::Result<()> {
-    let mut cases: Vec<Case> = run.results.iter().map(|it| case(run, views, it)).collect();
+    let mut cases: Vec<TestCase> = run.results.iter().map(|it| case(run, views, it)).collect();
     if run.error.is_some() || !run.findings.is_empty() || cases.is_empty() {
-        cases.push(Case {
+        cases.push(TestCase {
             class: "roledrift".into(),
             name: run.command.clone(),
             seconds: 0.0,
@@ -58,7 +58,7 @@ pub fn write(run: &Run, views: Views, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-fn case(run: &Run, views: Views, result: &RoleResult) -> Case {
+fn case(run: &Run, views: Views, result: &RoleResult) -> TestCase {
     let state = figures::state(result, views);
     let mark = |element| Mark { element, kind: state.into(), message: state.into() };
     let unexplained = match run.exit_of(result) {
@@ -74,7 +74,7 @@ fn case(run: &Run, views: Views, result: &RoleResult) -> Case {
         carrier: result.carrier.clone(),
         ..RoleResult::default()
     };
-    Case {
+    TestCase {
         class: result.role.clone(),
         name: figures::subject(&named),
         seconds: result.seconds,
@@ -96,7 +96,7 @@ fn fault(error: &Option<Failure>, findings: &[Finding]) -> Option<Mark> {
     }))
 }
 
-fn write_case(case: &Case, xml: &mut Writer<impl Write>) -> io::Result<()> {
+fn write_case(case: &TestCase, xml: &mut Writer<impl Write>) -> io::Result<()> {
     let value = |text: &str| legal(&printable(text));
     let opened = xml.create_element("testcase").with_attributes([
         ("classname", value(&case.class).as_str()),

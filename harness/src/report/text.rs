@@ -141,24 +141,26 @@ fn headline(result: &RoleResult, views: Views, out: &mut dyn Write) -> io::Resul
 }
 
 /// A line under a result's headline, the same in every format for people.
-pub struct Row {
+pub struct LabelledRow {
     pub label: String,
     pub text: String,
     /// Whether it is an outcome's share or the accuracy, which a page draws.
     pub is_rate: bool,
 }
 
-fn row(label: &str, text: impl AsRef<str>) -> Row {
-    Row { label: line(label), text: printable(text.as_ref()), is_rate: false }
+fn row(label: &str, text: impl AsRef<str>) -> LabelledRow {
+    LabelledRow { label: line(label), text: printable(text.as_ref()), is_rate: false }
 }
 
-fn table(rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
+fn table(rows: &[LabelledRow], out: &mut dyn Write) -> io::Result<()> {
     let column = rows.iter().map(|row| width(&row.label) + 1).max().unwrap_or(0).clamp(9, 24);
-    rows.iter().try_for_each(|Row { label, text, .. }| writeln!(out, "  {label:column$} {text}"))
+    rows.iter()
+        .try_for_each(|LabelledRow { label, text, .. }| writeln!(out, "  {label:column$} {text}"))
 }
 
-pub fn rows(result: &RoleResult, views: Views) -> Vec<Row> {
-    let mut rows: Vec<Row> = result.changes.iter().map(|it| row("changed", &it.summary)).collect();
+pub fn rows(result: &RoleResult, views: Views) -> Vec<LabelledRow> {
+    let mut rows: Vec<LabelledRow> =
+        result.changes.iter().map(|it| row("changed", &it.summary)).collect();
     let own = format!("{} on {}", result.version, result.carrier);
     let baseline = result.baseline.as_ref().filter(|it| **it != own && result.evidence.is_some());
     rows.extend(baseline.map(|baseline| row("against", baseline)));
@@ -197,15 +199,15 @@ pub fn rows(result: &RoleResult, views: Views) -> Vec<Row> {
     rows
 }
 
-fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<Row> {
+fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<LabelledRow> {
     let holds = result.behavior == Behavior::Same;
     let is_shown =
         |rate: &&Rate| rate.estimate.change.abs() >= 0.005 || !(holds || rate.name == ANSWERED);
     let rates: Vec<&Rate> = evidence.rates.iter().filter(is_shown).collect();
     let lines = figures::rate_lines(&rates, evidence.accuracy.as_ref());
     let named = rates.into_iter().chain(&evidence.accuracy).zip(lines);
-    let mut rows: Vec<Row> =
-        named.map(|(rate, line)| Row { is_rate: true, ..row(&rate.name, line) }).collect();
+    let mut rows: Vec<LabelledRow> =
+        named.map(|(rate, line)| LabelledRow { is_rate: true, ..row(&rate.name, line) }).collect();
     for measured in &evidence.measures {
         let text = figures::measure(measured, result.behavior);
         rows.extend(text.map(|text| row(&measured.name, text)));

@@ -32,7 +32,7 @@ pub use exchange::{Finish, Message, Reply, Request, Speaker, ToolCall, Usage};
 pub use lifecycle::{Ending, Lifecycle, Retention, parse_span};
 pub use passing::{Passed, shown};
 pub use pipeline::{Merge, OVERSIZED, Part, Pipeline, SKIPPED, Step, is_answer};
-pub use record::{DecidedAt, Head, History, Patch, Record, Spent, TaskCounts, Track};
+pub use record::{CarrierRecord, DecidedAt, Head, History, Patch, Record, Spent, TaskCounts};
 pub use release::{Release, Stamp, draft};
 pub use render::Renderer;
 pub use scorer::{Judge, Program, Scorer, ToolVerdict};

@@ -23,7 +23,7 @@ pub struct Record {
     pub scorer: Scorer,
     pub scorer_hash: String,
     pub definition: Definition,
-    pub carriers: Vec<Track>,
+    pub carriers: Vec<CarrierRecord>,
 }
 
 /// What a patch's counts were held against. They stand while these hashes do.
@@ -39,7 +39,7 @@ pub struct Patch {
 /// One carrier's part of a record.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Track {
+pub struct CarrierRecord {
     pub name: String,
     pub carrier: CarrierSpec,
     /// The name of the key's variable, for when the project no longer has this carrier.
@@ -96,15 +96,15 @@ impl std::ops::AddAssign for Spent {
     }
 }
 
-impl Track {
-    /// A carrier's track with no counts.
-    pub fn empty(carrier: &NamedCarrier, fingerprint: String) -> Track {
-        Track {
+impl CarrierRecord {
+    /// A carrier's carrier record with no counts.
+    pub fn empty(carrier: &NamedCarrier, fingerprint: String) -> CarrierRecord {
+        CarrierRecord {
             name: carrier.name.clone(),
             carrier: carrier.spec.clone(),
             api_key_env: carrier.connection.api_key_env.clone(),
             fingerprint,
-            ..Track::default()
+            ..CarrierRecord::default()
         }
     }
 
@@ -119,11 +119,11 @@ impl Record {
 
     /// The hash of a golden's counts and of what they are counts of.
     pub fn counts_hash(&self) -> String {
-        let track = |track: &Track| {
-            let tasks: String = track.tasks.iter().map(hash::short).collect();
-            (track.fingerprint.clone(), hash::of_bytes(tasks))
+        let carrier_record = |carrier_record: &CarrierRecord| {
+            let tasks: String = carrier_record.tasks.iter().map(hash::short).collect();
+            (carrier_record.fingerprint.clone(), hash::of_bytes(tasks))
         };
-        hash::of(&(&self.scorer_hash, self.carriers.iter().map(track).collect::<Vec<_>>()))
+        hash::of(&(&self.scorer_hash, self.carriers.iter().map(carrier_record).collect::<Vec<_>>()))
     }
 
     /// The day of `recorded_at`, in UTC.
@@ -136,11 +136,12 @@ impl Record {
         hash::short(&(&self.version, &self.recorded_at))
     }
 
-    /// The track that a carrier is held against: its own, or else the first, so
+    /// The carrier record that a carrier is held against: its own, or else the first, so
     /// that a swap under a new name is caught.
-    pub fn baseline(&self, name: &str, carrier: &CarrierSpec) -> &Track {
-        let same_spec = self.carriers.iter().find(|track| track.carrier == *carrier);
-        let same_name = || self.carriers.iter().find(|track| track.name == name);
+    pub fn baseline(&self, name: &str, carrier: &CarrierSpec) -> &CarrierRecord {
+        let same_spec =
+            self.carriers.iter().find(|carrier_record| carrier_record.carrier == *carrier);
+        let same_name = || self.carriers.iter().find(|carrier_record| carrier_record.name == name);
         same_spec.or_else(same_name).unwrap_or(&self.carriers[0])
     }
 }
@@ -151,7 +152,7 @@ pub struct Head(Record);
 
 impl From<Record> for Head {
     fn from(mut record: Record) -> Self {
-        record.carriers.iter_mut().for_each(|track| track.tasks = Vec::new());
+        record.carriers.iter_mut().for_each(|carrier_record| carrier_record.tasks = Vec::new());
         Head(record)
     }
 }

@@ -1,6 +1,6 @@
 //! How far each size may lie from its estimate.
 
-use super::table::{Table, Tables};
+use super::table::{Tables, TaskTable};
 
 /// Standard errors in a bound. The `calibration` benchmark measures the misses that it leaves.
 pub const Z: f64 = 2.0;
@@ -96,7 +96,7 @@ impl Noises {
 }
 
 /// The chance that a sample of one side differs from a sample of the other.
-pub fn disagreement(table: &Table) -> f64 {
+pub fn disagreement(table: &TaskTable) -> f64 {
     let alike: f64 = table.cells.iter().map(|c| f64::from(c.before) * f64::from(c.after)).sum();
     1.0 - alike / (f64::from(table.before) * f64::from(table.after))
 }
@@ -118,7 +118,7 @@ pub fn samples_to_settle(tables: &Tables, margin: f64) -> Option<u32> {
 /// The least depth that is `enough`.
 pub fn depth_for(tables: &Tables, enough: impl Fn(u32) -> bool) -> Option<u32> {
     // What is in hand did not settle it, so a sample or two more would not either.
-    let in_hand = tables.tasks.iter().map(Table::smaller_side).min()?;
+    let in_hand = tables.tasks.iter().map(TaskTable::smaller_side).min()?;
     let mut low = in_hand.saturating_add(in_hand.div_ceil(2));
     let mut high = low;
     while !enough(high) {

@@ -17,7 +17,7 @@ pub struct Pair<'a> {
 
 /// The rule that one comparison is decided by.
 #[derive(Clone, Copy, Debug)]
-pub struct Rule<'a> {
+pub struct DecisionRule<'a> {
     pub settings: &'a Settings,
     /// How many comparisons of this run share `settings.false_alarms`.
     pub comparisons: usize,

@@ -1,7 +1,7 @@
 //! Critical tasks, whose flip alone is a shift.
 
 use super::moved::chance_alone;
-use super::table::{Cell, Table, Tables};
+use super::table::{OutcomeCounts, Tables, TaskTable};
 use statrs::distribution::{Binomial, DiscreteCDF};
 use statrs::function::factorial::ln_binomial;
 use std::cmp::Reverse;
@@ -12,26 +12,26 @@ const FLIP: f64 = 0.5;
 const CLEAR_FLIP: f64 = 0.75;
 const MISSES: f64 = 0.05;
 
-pub fn tasks<'a>(tables: &'a Tables) -> impl Iterator<Item = &'a Table<'a>> {
+pub fn tasks<'a>(tables: &'a Tables) -> impl Iterator<Item = &'a TaskTable<'a>> {
     tables.tasks.iter().filter(|table| table.is_critical)
 }
 
 /// The golden's commonest outcome. Of several, the one that the candidate gives least.
-pub fn usual<'a>(table: &'a Table) -> &'a Cell {
+pub fn usual<'a>(table: &'a TaskTable) -> &'a OutcomeCounts {
     let usual = table.cells.iter().max_by_key(|cell| (cell.before, Reverse(cell.after)));
     usual.expect("a table has samples")
 }
 
-fn looks_flipped(table: &Table) -> bool {
+fn looks_flipped(table: &TaskTable) -> bool {
     -table.change(usual(table)) >= FLIP - 1e-9
 }
 
-pub fn has_flipped(table: &Table, level: f64) -> bool {
+pub fn has_flipped(table: &TaskTable, level: f64) -> bool {
     looks_flipped(table) && chance_alone(table) <= level
 }
 
 /// Whether a flip is ruled out.
-pub fn holds(table: &Table) -> bool {
+pub fn holds(table: &TaskTable) -> bool {
     let usual = usual(table);
     let if_flipped = f64::from(usual.before) / f64::from(table.before) - CLEAR_FLIP;
     let is_too_many = |seen: Binomial| seen.sf(u64::from(usual.after) - 1) <= MISSES;

@@ -6,13 +6,13 @@ use super::loss::{self, AtRisk};
 use super::moved::moved;
 use super::series::{Series, lengths_are_incomparable};
 use super::sizes::Sizes;
-use super::table::{Table, Tables};
-use super::{Comparison, Decision, Evidence, Look, Measured, Pair, Rule};
+use super::table::{Tables, TaskTable};
+use super::{Comparison, Decision, DecisionRule, Evidence, Look, Measured, Pair};
 use super::{breakdown, critical, permutation, plan, reasons, steps};
 use crate::role::Settings;
 
 /// Decides on the samples in hand. The same counts always give the same answer, in any order.
-pub fn compare(pairs: &[Pair], rule: Rule, look: Look) -> Comparison {
+pub fn compare(pairs: &[Pair], rule: DecisionRule, look: Look) -> Comparison {
     let tables = Tables::of(pairs.iter().copied());
     if tables.tasks.is_empty() {
         let reasons = vec!["no task has samples on both sides".to_owned()];
@@ -31,7 +31,7 @@ pub fn compare(pairs: &[Pair], rule: Rule, look: Look) -> Comparison {
         series.iter().any(|series| series.takes_budget),
     ];
     let level = plan::level(rule, look);
-    let mut hearing = Hearing {
+    let mut families = TestFamilies {
         settings,
         look,
         is_last: plan::is_last(rule, look),
@@ -40,7 +40,7 @@ pub fn compare(pairs: &[Pair], rule: Rule, look: Look) -> Comparison {
         objections: Vec::new(),
     };
     if pairs.len() > tables.tasks.len() {
-        hearing.object(
+        families.object(
             Undecided,
             vec![reasons::of_unsampled(pairs.len() - tables.tasks.len())],
             || None,
@@ -48,14 +48,14 @@ pub fn compare(pairs: &[Pair], rule: Rule, look: Look) -> Comparison {
     }
     if lengths_are_incomparable(pairs, settings) {
         let reason = "one side has `output_tokens` and the other `output_characters`";
-        hearing.object(Undecided, vec![reason.to_owned()], || None);
+        families.object(Undecided, vec![reason.to_owned()], || None);
     }
-    hearing.critical_tasks(&tables);
-    hearing.outcomes(&tables, &sizes);
-    hearing.lost_labels(&tables, &labels);
-    let measures = hearing.measures(&series);
+    families.critical_tasks(&tables);
+    families.outcomes(&tables, &sizes);
+    families.lost_labels(&tables, &labels);
+    let measures = families.measures(&series);
 
-    let mut objections = hearing.objections;
+    let mut objections = families.objections;
     let decision = gravest(objections.iter().map(|it| it.decision));
     objections.retain(|it| it.decision == decision);
     let evidence = Evidence {
@@ -96,7 +96,7 @@ struct Objection {
 }
 
 /// Hears each family of tests in turn.
-struct Hearing<'a> {
+struct TestFamilies<'a> {
     settings: &'a Settings,
     look: Look,
     is_last: bool,
@@ -107,7 +107,7 @@ struct Hearing<'a> {
     objections: Vec<Objection>,
 }
 
-impl Hearing<'_> {
+impl TestFamilies<'_> {
     fn object(
         &mut self,
         decision: Decision,
@@ -130,7 +130,7 @@ impl Hearing<'_> {
     }
 
     fn critical_tasks(&mut self, tables: &Tables) {
-        let mut tasks: Vec<&Table> = critical::tasks(tables).collect();
+        let mut tasks: Vec<&TaskTable> = critical::tasks(tables).collect();
         tasks.sort_by_key(|table| table.task);
         let level = self.level / tasks.iter().filter(|it| !it.is_unanimous()).count().max(1) as f64;
         let least_level = self.least_level / tasks.len() as f64;

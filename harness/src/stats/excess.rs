@@ -6,7 +6,7 @@
 //! it is dealt to the candidate, cannot drown out the rest.
 
 use super::permutation::{Statistic, observed};
-use super::table::{Cell, Table};
+use super::table::{OutcomeCounts, TaskTable};
 
 pub struct Excess {
     /// One for each outcome, then accuracy, then agreement.
@@ -34,7 +34,7 @@ struct Term {
 }
 
 impl Excess {
-    pub fn of(tables: &[&Table], outcomes: usize) -> Self {
+    pub fn of(tables: &[&TaskTable], outcomes: usize) -> Self {
         let mut sums = vec![Sum::default(); outcomes];
         let (mut accuracy, mut agreement) = (Sum::default(), Sum::default());
         let mut first = 0;
@@ -56,17 +56,18 @@ impl Excess {
     }
 
     /// The one sum of a number's scores, which rise with the cells.
-    pub fn of_scores(tables: &[&Table], scores: &[f64]) -> Self {
+    pub fn of_scores(tables: &[&TaskTable], scores: &[f64]) -> Self {
         let (mut sum, mut first) = (Sum::default(), 0);
         for table in tables {
-            let score = |cell: &Cell| scores[cell.outcome] - scores[table.cells[0].outcome];
+            let score =
+                |cell: &OutcomeCounts| scores[cell.outcome] - scores[table.cells[0].outcome];
             sum.add(table, (first..).zip(&table.cells).map(|(at, cell)| (at, cell, score(cell))));
             first += table.cells.len();
         }
         Excess::of_sums(tables, vec![sum])
     }
 
-    fn of_sums(tables: &[&Table], mut sums: Vec<Sum>) -> Self {
+    fn of_sums(tables: &[&TaskTable], mut sums: Vec<Sum>) -> Self {
         sums.retain(|sum| sum.variance > 0.0);
 
         let data = observed(tables);
@@ -93,7 +94,11 @@ impl Statistic for Excess {
 
 impl Sum {
     /// Adds one task: the places, cells and weights of its outcomes that count.
-    fn add<'a>(&mut self, table: &Table, cells: impl IntoIterator<Item = (usize, &'a Cell, f64)>) {
+    fn add<'a>(
+        &mut self,
+        table: &TaskTable,
+        cells: impl IntoIterator<Item = (usize, &'a OutcomeCounts, f64)>,
+    ) {
         // What the golden is dealt, the candidate is not.
         let sign = if table.after == table.smaller_side() { 1.0 } else { -1.0 };
         let (mut mean, mut square) = (0.0, 0.0);

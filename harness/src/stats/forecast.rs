@@ -1,12 +1,12 @@
 //! What a golden says about the checks to come, found by rehearsing harmless edits on it.
 
-use super::chance::Chance;
-use super::course::Stride;
 use super::quiet::wavers;
+use super::rng::SeededRng;
+use super::sequential::Depths;
 use super::series::Series;
 use super::sizes::{Sizes, self_agreement};
-use super::table::{Table, Tables};
-use super::{Forecast, Pair, Rule, critical, looks, loss, wanted};
+use super::table::{Tables, TaskTable};
+use super::{DecisionRule, Forecast, Pair, critical, looks, loss, wanted};
 use crate::role::{Settings, Tally};
 use std::collections::BTreeMap;
 use std::iter::once;
@@ -18,15 +18,15 @@ const MOST_REHEARSALS: usize = 200;
 const IN_TEN: usize = 9;
 
 /// Only each pair's `before` is read.
-pub fn forecast(golden: &[Pair], rule: Rule) -> Forecast {
+pub fn forecast(golden: &[Pair], rule: DecisionRule) -> Forecast {
     let nothing = Tally::default();
     let fresh: Vec<Pair> = golden.iter().map(|&pair| Pair { after: &nothing, ..pair }).collect();
     let truth = Truth::of(golden, rule.settings);
     let stage = |rounds| {
         let depths = wanted(&fresh, rule, rounds);
-        Stage { calls: depths.iter().copied().map(u64::from).sum(), depths }
+        SimulatedLook { calls: depths.iter().copied().map(u64::from).sum(), depths }
     };
-    let stages: Vec<Stage> = looks(rule.settings.samples).into_iter().map(stage).collect();
+    let stages: Vec<SimulatedLook> = looks(rule.settings.samples).into_iter().map(stage).collect();
     let most_calls = stages.last().map_or(0, |stage| stage.calls);
 
     let coin_tosses = golden.iter().filter(|pair| is_coin_toss(pair.before));
@@ -36,9 +36,9 @@ pub fn forecast(golden: &[Pair], rule: Rule) -> Forecast {
         return Forecast { detectable: 1.0, calls: most_calls, most_calls, coin_tosses };
     }
 
-    let mut chance = Chance::seeded_by(&truth.outcomes.tasks);
+    let mut chance = SeededRng::seeded_by(&truth.outcomes.tasks);
     let count = (REHEARSED_TASKS / golden.len()).clamp(1, MOST_REHEARSALS);
-    let mut rehearsals: Vec<Rehearsal> =
+    let mut rehearsals: Vec<Simulation> =
         (0..count).map(|_| rehearse(&truth, &stages, rule.settings, &mut chance)).collect();
     rehearsals.sort_by(|a, b| a.last_bound.total_cmp(&b.last_bound));
     Forecast {
@@ -65,13 +65,13 @@ fn is_coin_toss(tally: &Tally) -> bool {
 }
 
 /// What a check has drawn by one look.
-struct Stage {
+struct SimulatedLook {
     calls: u64,
     /// In the order of the golden.
     depths: Vec<u32>,
 }
 
-struct Rehearsal {
+struct Simulation {
     calls: u64,
     /// The bound at the last look, had the check gone that far.
     last_bound: f64,
@@ -100,7 +100,7 @@ impl<'a> Truth<'a> {
         series.retain(|series| series.is_gated);
         let outcomes = Tables::of(pairs);
         let places: BTreeMap<&str, usize> = golden.iter().map(|pair| pair.task).zip(0..).collect();
-        let seat = |table: &Table| {
+        let seat = |table: &TaskTable| {
             let place = places[table.task];
             Seat {
                 place,
@@ -113,7 +113,11 @@ impl<'a> Truth<'a> {
     }
 
     /// Calls `draw` with each table of a rehearsal, and the table and seat that it is drawn from.
-    fn each(&self, drawn: &mut Drawn, mut draw: impl FnMut(&mut Table, &Table, &Seat)) {
+    fn each(
+        &self,
+        drawn: &mut SimulatedSamples,
+        mut draw: impl FnMut(&mut TaskTable, &TaskTable, &Seat),
+    ) {
         let truths = once(&self.outcomes).chain(self.series.iter().map(|it| &it.tables));
         let drawn =
             once(&mut drawn.outcomes).chain(drawn.series.iter_mut().map(|it| &mut it.tables));
@@ -126,19 +130,20 @@ impl<'a> Truth<'a> {
 }
 
 /// A rehearsal's samples. Each measure is drawn on its own, since a tally does not join them.
-struct Drawn<'a> {
+struct SimulatedSamples<'a> {
     outcomes: Tables<'a>,
     series: Vec<Series<'a>>,
 }
 
 fn rehearse(
     truth: &Truth,
-    stages: &[Stage],
+    stages: &[SimulatedLook],
     settings: &Settings,
-    chance: &mut Chance,
-) -> Rehearsal {
+    chance: &mut SeededRng,
+) -> Simulation {
     // The golden is drawn anew too, since its own noise is part of every check.
-    let mut drawn = Drawn { outcomes: truth.outcomes.clone(), series: truth.series.clone() };
+    let mut drawn =
+        SimulatedSamples { outcomes: truth.outcomes.clone(), series: truth.series.clone() };
     truth.each(&mut drawn, |table, truth, _| {
         table.after = 0;
         for cell in &mut table.cells {
@@ -152,10 +157,11 @@ fn rehearse(
     for (table, seat) in drawn.outcomes.tasks.iter().zip(&truth.seats[0]) {
         leads[seat.place] = wavers(table);
     }
-    let (mut stride, mut settled_at) = (Stride::new(settings), None);
+    let (mut depths_so_far, mut settled_at) = (Depths::new(settings), None);
     loop {
         let depth = |place: usize| {
-            stages[if leads[place] { stride.wavering } else { stride.steady }].depths[place]
+            stages[if leads[place] { depths_so_far.wavering } else { depths_so_far.steady }].depths
+                [place]
         };
         truth.each(&mut drawn, |table, truth, seat| {
             while f64::from(table.after) < f64::from(depth(seat.place)) * seat.share {
@@ -164,7 +170,7 @@ fn rehearse(
             }
         });
         let calls = (0..leads.len()).map(|place| u64::from(depth(place))).sum();
-        let last_look = stride.is_last();
+        let last_look = depths_so_far.is_last();
         let sizes = Sizes::of(&drawn.outcomes, settings.margin);
         let standings: Vec<_> =
             drawn.series.iter().map(|it| it.standing(settings, last_look)).collect();
@@ -178,17 +184,20 @@ fn rehearse(
         settled_at = settled_at.or(is_same.then_some(calls));
         if last_look {
             let last_bound = standings.iter().map(|it| it.bound).fold(sizes.bound(), f64::max);
-            return Rehearsal { calls: settled_at.unwrap_or(calls), last_bound };
+            return Simulation { calls: settled_at.unwrap_or(calls), last_bound };
         }
         match settled_at {
-            Some(_) => (stride.steady, stride.wavering) = (stages.len() - 1, stages.len() - 1),
-            None => stride.advance(&drawn.outcomes, settings.margin, measures_hold),
+            Some(_) => {
+                (depths_so_far.steady, depths_so_far.wavering) =
+                    (stages.len() - 1, stages.len() - 1)
+            }
+            None => depths_so_far.advance(&drawn.outcomes, settings.margin, measures_hold),
         }
     }
 }
 
 /// The place of a cell, drawn as often as the golden has it.
-fn sample(truth: &Table, chance: &mut Chance) -> usize {
+fn sample(truth: &TaskTable, chance: &mut SeededRng) -> usize {
     let mut left = chance.below(truth.before as usize);
     let mut place = 0;
     while left >= truth.cells[place].before as usize {

@@ -1,6 +1,6 @@
 //! Which way each task moved in a shift, so that a fresh sample can be counted as having moved or not.
 
-use super::{Comparison, Decision, Hits, Look, Pair, Rule, compare};
+use super::{Comparison, Decision, DecisionRule, Hits, Look, Pair, compare};
 use crate::role::Tally;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,7 +26,7 @@ pub struct Leaning<'a> {
 
 impl Followed {
     /// The outcome where it shifted, and otherwise the first measure that did.
-    pub fn of(pairs: &[Pair], shift: &Comparison, rule: Rule) -> Followed {
+    pub fn of(pairs: &[Pair], shift: &Comparison, rule: DecisionRule) -> Followed {
         let mut measures = shift.evidence.measures.iter();
         let Some(measure) = measures.find(|it| it.behavior == Some(Decision::Shifted)) else {
             return Followed::Outcome;

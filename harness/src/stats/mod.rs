@@ -7,10 +7,8 @@
 
 mod bounds;
 mod breakdown;
-mod chance;
 mod comparison;
 mod contrast;
-mod course;
 mod critical;
 mod decision;
 mod excess;
@@ -24,8 +22,10 @@ mod permutation;
 mod plan;
 mod quiet;
 mod reasons;
+mod rng;
 mod rounding;
 mod runs;
+mod sequential;
 mod series;
 mod share;
 mod signals;
@@ -37,14 +37,14 @@ mod unpaired;
 
 pub use comparison::*;
 pub use contrast::{chance_of_lead, hit_rate, lead};
-pub use course::Course;
 pub use decision::compare;
 pub use forecast::{forecast, steadiness};
 pub use leaning::{Followed, Leaning};
-pub use nights::{Move, Stretch, Watch, against, night_looks, nightly, pooled, size};
+pub use nights::{DriftMonitor, Move, Stretch, against, night_looks, nightly, pooled, size};
 pub use plan::{golden_depth, looks, shallow_depth, stayed_steady, wanted};
 pub use rounding::{Rounded, percent};
 pub use runs::move_together;
+pub use sequential::SequentialTest;
 pub use share::{Hits, Interval, mean_share};
 pub use unpaired::{Served, Unpaired, compare_unpaired};
 

@@ -1,6 +1,6 @@
 //! Which tasks moved, each judged on its own samples.
 
-use super::table::{Cell, Table, Tables};
+use super::table::{OutcomeCounts, Tables, TaskTable};
 use super::{Decision, Moved};
 use statrs::function::factorial::ln_binomial;
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ const UNUSUAL: f64 = 0.05;
 const NEAR_FLIP: f64 = 0.85;
 
 struct Suspect<'a> {
-    table: &'a Table<'a>,
+    table: &'a TaskTable<'a>,
     p: f64,
     /// The share of its samples that would have to change outcome to make the sides alike.
     distance: f64,
@@ -37,7 +37,7 @@ pub fn moved(tables: &Tables, level: f64, decision: Decision) -> Vec<Moved> {
     for (rank, Suspect { table, p, distance }) in suspects.into_iter().enumerate() {
         proven &= p * (tables.tasks.len() - rank) as f64 <= level;
         if proven || distance >= flip - 1e-9 || p <= UNUSUAL {
-            let counts = |side: fn(&Cell) -> u32| -> BTreeMap<String, u32> {
+            let counts = |side: fn(&OutcomeCounts) -> u32| -> BTreeMap<String, u32> {
                 let cells = table.cells.iter().filter(|cell| side(cell) > 0);
                 cells.map(|cell| (tables.outcomes[cell.outcome].to_owned(), side(cell))).collect()
             };
@@ -49,13 +49,13 @@ pub fn moved(tables: &Tables, level: f64, decision: Decision) -> Vec<Moved> {
 }
 
 /// Fisher's exact test. With more than two outcomes, of each against the rest, by Bonferroni.
-pub fn chance_alone(table: &Table) -> f64 {
+pub fn chance_alone(table: &TaskTable) -> f64 {
     let tests = if table.cells.len() == 2 { &table.cells[..1] } else { &table.cells[..] };
     let least = tests.iter().map(|cell| fisher(table, cell)).fold(1.0, f64::min);
     (least * tests.len() as f64).min(1.0)
 }
 
-fn fisher(table: &Table, cell: &Cell) -> f64 {
+fn fisher(table: &TaskTable, cell: &OutcomeCounts) -> f64 {
     // Mirror images are summed alike, so that equal evidence gives equal bits and ties by name.
     let (hand, others) = (u64::from(table.after), table.pooled() - cell.pooled());
     let own = (cell.pooled(), u64::from(cell.after));

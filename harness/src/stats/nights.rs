@@ -5,7 +5,7 @@
 //! are pooled, which keeps the tests exact. A shift's first night is the likeliest change point.
 
 use super::signals::{OUTCOMES, Signals};
-use super::{Comparison, Decision, Estimate, Look, Pair, Rule, compare, plan};
+use super::{Comparison, Decision, DecisionRule, Estimate, Look, Pair, compare, plan};
 use crate::role::{Settings, Tally};
 use std::collections::BTreeSet;
 
@@ -25,7 +25,7 @@ const ROUNDING: f64 = 1e-9;
 
 /// What one role on one carrier carries from night to night.
 #[derive(Clone, Debug, Default)]
-pub struct Watch {
+pub struct DriftMonitor {
     /// Oldest first. Each has a tally for each task, which is empty if the task is newer.
     pub nights: Vec<Vec<Tally>>,
     pub standing: Option<Stretch>,
@@ -49,8 +49,8 @@ pub struct Move {
 }
 
 /// The rule that a night alone is decided by, in a run under `rule`.
-pub fn nightly(rule: Rule) -> Rule {
-    Rule { comparisons: rule.comparisons.max(1) * SHARES_OF_A_RUN, ..rule }
+pub fn nightly(rule: DecisionRule) -> DecisionRule {
+    DecisionRule { comparisons: rule.comparisons.max(1) * SHARES_OF_A_RUN, ..rule }
 }
 
 /// The rounds after which a night looks. What the first has drawn is pooled: 100 samples, at the defaults.
@@ -80,9 +80,9 @@ pub fn against<'a>(pairs: &[Pair<'a>], after: &'a [Tally]) -> Vec<Pair<'a>> {
     pairs.iter().zip(after).map(|(pair, after)| Pair { after, ..*pair }).collect()
 }
 
-impl Watch {
+impl DriftMonitor {
     /// Tonight alone, at the look after `rounds`.
-    pub fn look(&self, pairs: &[Pair], rule: Rule, rounds: u32) -> Comparison {
+    pub fn look(&self, pairs: &[Pair], rule: DecisionRule, rounds: u32) -> Comparison {
         let (rule, look) = (nightly(rule), Look::After(rounds));
         let mut comparison = compare(pairs, rule, look);
         let is_known = self.standing.is_some_and(|it| !it.is_small);
@@ -98,19 +98,25 @@ impl Watch {
             ..rule.settings.clone()
         };
         let size = size(pairs, rule.settings);
-        comparison.decision = match compare(pairs, Rule { settings: &doubled, ..rule }, look)
-            .decision
-        {
-            _ if size.low >= margin / 2.0 => Decision::Shifted,
-            // The nights of a notice measure it better, so tonight has only to rule out the margin.
-            Decision::Same if self.standing.is_none() || size.high >= margin => Decision::Undecided,
-            decision => decision,
-        };
+        comparison.decision =
+            match compare(pairs, DecisionRule { settings: &doubled, ..rule }, look).decision {
+                _ if size.low >= margin / 2.0 => Decision::Shifted,
+                // The nights of a notice measure it better, so tonight has only to rule out the margin.
+                Decision::Same if self.standing.is_none() || size.high >= margin => {
+                    Decision::Undecided
+                }
+                decision => decision,
+            };
         comparison
     }
 
     /// Ends a night. `planned` is what its first look saw, and `tonight` what its last decided.
-    pub fn close(&mut self, planned: &[Pair], tonight: &Comparison, rule: Rule) -> Option<Move> {
+    pub fn close(
+        &mut self,
+        planned: &[Pair],
+        tonight: &Comparison,
+        rule: DecisionRule,
+    ) -> Option<Move> {
         self.nights.push(planned.iter().map(|pair| pair.after.clone()).collect());
         self.keep((MOST_TALLIES / planned.len().max(1)).clamp(POOLS[2], POOLS[4]));
         let longer = |it: Stretch| Stretch { nights: self.nights.len().min(it.nights + 1), ..it };
@@ -128,7 +134,7 @@ impl Watch {
         &self.nights[self.nights.len() - nights..]
     }
 
-    fn find(&mut self, pairs: &[Pair], tonight: &Comparison, rule: Rule) -> Option<Move> {
+    fn find(&mut self, pairs: &[Pair], tonight: &Comparison, rule: DecisionRule) -> Option<Move> {
         let (settings, is_shifted) = (rule.settings, tonight.decision == Decision::Shifted);
         let level = plan::level(nightly(rule), Look::Only);
         // A move that was proven once is no new alarm, and should not come and go.
@@ -137,7 +143,7 @@ impl Watch {
         if causes.is_empty() {
             return None;
         }
-        let moved = Moved { pairs, settings, causes };
+        let moved = MovedSeries { pairs, settings, causes };
         let mut nights = self.standing.map_or_else(|| moved.onset(&self.nights), |it| it.nights);
         if let Some(since) = (!is_shifted).then(|| moved.recovery(self.last(nights))).flatten() {
             self.keep(since);
@@ -185,13 +191,13 @@ impl Watch {
 }
 
 /// What has moved, for finding when. Each place among nights is given as the number of nights since.
-struct Moved<'a> {
+struct MovedSeries<'a> {
     pairs: &'a [Pair<'a>],
     settings: &'a Settings,
     causes: BTreeSet<String>,
 }
 
-impl Moved<'_> {
+impl MovedSeries<'_> {
     fn signals<'b>(&'b self, pairs: &[Pair<'b>]) -> Signals<'b> {
         Signals::of(pairs, self.settings).only(&self.causes)
     }

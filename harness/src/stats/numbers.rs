@@ -5,7 +5,7 @@
 //! straight line, so zeros and negative values need no case of their own.
 
 use super::bounds::Noise;
-use super::table::{Cell, Counts, Table, Tables};
+use super::table::{Counts, OutcomeCounts, Tables, TaskTable};
 use super::{Estimate, Rate};
 
 /// How many knees make a field's median magnitude. At 3, a field of zeros and ones reaches the
@@ -51,9 +51,9 @@ impl Scale {
                     counts.entry(values.partition_point(|it| it < value)).or_default()[side] += 1;
                 }
             }
-            Table::of_counts(task, counts)
+            TaskTable::of_counts(task, counts)
         };
-        let mut tables: Vec<Table> = tasks.iter().map(table).collect();
+        let mut tables: Vec<TaskTable> = tasks.iter().map(table).collect();
         tables.sort_unstable();
         let score = |value: &f64| (value / knee).clamp(-WIDEST_RATIO, WIDEST_RATIO).asinh() / slope;
         let scores = values.iter().map(score).collect();
@@ -61,21 +61,21 @@ impl Scale {
         (scale, Tables { outcomes: Vec::new(), tasks: tables })
     }
 
-    fn mean(&self, table: &Table, count: impl Fn(&Cell) -> f64) -> f64 {
+    fn mean(&self, table: &TaskTable, count: impl Fn(&OutcomeCounts) -> f64) -> f64 {
         let sum: f64 = table.cells.iter().map(|it| count(it) * self.scores[it.outcome]).sum();
         sum / table.cells.iter().map(count).sum::<f64>()
     }
 
-    fn before(&self, table: &Table) -> f64 {
+    fn before(&self, table: &TaskTable) -> f64 {
         self.mean(table, |cell| cell.before.into())
     }
 
-    fn after(&self, table: &Table) -> f64 {
+    fn after(&self, table: &TaskTable) -> f64 {
         self.mean(table, |cell| cell.after.into())
     }
 
     /// The value whose score is the mean over tasks of `score`: nearly a geometric mean.
-    pub fn typical(&self, tables: &Tables, score: impl Fn(&Table) -> f64) -> f64 {
+    pub fn typical(&self, tables: &Tables, score: impl Fn(&TaskTable) -> f64) -> f64 {
         self.value(mean_over(tables, score))
     }
 
@@ -97,7 +97,8 @@ impl Scale {
             let w =
                 1.0 / f64::from(table.before.max(depth)) + 1.0 / f64::from(table.after.max(depth));
             let mean = self.mean(table, |cell| cell.pooled() as f64);
-            let square = |it: &Cell| it.pooled() as f64 * (self.scores[it.outcome] - mean).powi(2);
+            let square =
+                |it: &OutcomeCounts| it.pooled() as f64 * (self.scores[it.outcome] - mean).powi(2);
             let squares: f64 = table.cells.iter().map(square).sum();
             noise.variance += w * squares / (table.pooled() - 1) as f64;
             noise.weight += w;
@@ -119,6 +120,6 @@ impl Scale {
     }
 }
 
-fn mean_over(tables: &Tables, score: impl Fn(&Table) -> f64) -> f64 {
+fn mean_over(tables: &Tables, score: impl Fn(&TaskTable) -> f64) -> f64 {
     tables.tasks.iter().map(score).sum::<f64>() / tables.tasks.len() as f64
 }

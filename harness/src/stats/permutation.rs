@@ -3,10 +3,10 @@
 //! Each `Statistic` takes an equal part of the test's level.
 
 use super::Look;
-use super::chance::Chance;
 use super::excess::Excess;
+use super::rng::SeededRng;
 use super::surprise::Surprise;
-use super::table::{Table, Tables};
+use super::table::{Tables, TaskTable};
 
 /// The most steps that one statistic's draws may take. It is a count and not a time, so that
 /// every machine decides alike.
@@ -44,10 +44,11 @@ fn rejects_by(
     tables: &Tables,
     level: f64,
     look: Look,
-    statistics: impl FnOnce(&[&Table]) -> Vec<Box<dyn Statistic>>,
+    statistics: impl FnOnce(&[&TaskTable]) -> Vec<Box<dyn Statistic>>,
 ) -> bool {
     // Every deal of a unanimous task is the same.
-    let varied: Vec<&Table> = tables.tasks.iter().filter(|table| !table.is_unanimous()).collect();
+    let varied: Vec<&TaskTable> =
+        tables.tasks.iter().filter(|table| !table.is_unanimous()).collect();
     if varied.is_empty() {
         return false;
     }
@@ -65,7 +66,7 @@ fn rejects_by(
         return false;
     }
 
-    let mut dealer = Dealer::of(&varied, Chance::seeded_by(&tables.tasks));
+    let mut dealer = Permuter::of(&varied, SeededRng::seeded_by(&tables.tasks));
     let mut hits = vec![0; statistics.len()];
     for _ in 0..draws {
         let dealt = dealer.deal();
@@ -82,15 +83,15 @@ fn rejects_by(
 }
 
 /// It depends on the pooled counts alone, which no deal changes, so the test stays exact.
-fn draws(tables: &[&Table], level: f64, look: Look) -> u64 {
-    let steps = |table: &&Table| f64::from(table.smaller_side()) + table.cells.len() as f64;
+fn draws(tables: &[&TaskTable], level: f64, look: Look) -> u64 {
+    let steps = |table: &&TaskTable| f64::from(table.smaller_side()) + table.cells.len() as f64;
     let affordable = STEPS / tables.iter().map(steps).sum::<f64>();
     let fewest = if look == Look::Only { DRAWS_AT_ONLY_LOOK } else { 0.0 };
     (HITS / level).max(fewest).min(affordable).ceil() as u64
 }
 
 /// The data in the form of a deal.
-pub fn observed(tables: &[&Table]) -> Vec<u32> {
+pub fn observed(tables: &[&TaskTable]) -> Vec<u32> {
     let mut dealt = Vec::new();
     for table in tables {
         let after_is_smaller = table.after == table.smaller_side();
@@ -99,21 +100,21 @@ pub fn observed(tables: &[&Table]) -> Vec<u32> {
     dealt
 }
 
-struct Dealer {
-    decks: Vec<Deck>,
+struct Permuter {
+    decks: Vec<PooledSamples>,
     dealt: Vec<u32>,
-    chance: Chance,
+    chance: SeededRng,
 }
 
 /// One task's samples of both sides.
-struct Deck {
+struct PooledSamples {
     /// For each sample, the place of its cell in a deal.
     cards: Vec<usize>,
     hand: usize,
 }
 
-impl Dealer {
-    fn of(tables: &[&Table], chance: Chance) -> Self {
+impl Permuter {
+    fn of(tables: &[&TaskTable], chance: SeededRng) -> Self {
         let mut decks = Vec::new();
         let mut place = 0;
         for table in tables {
@@ -122,9 +123,9 @@ impl Dealer {
                 cards.extend(std::iter::repeat_n(place, cell.pooled() as usize));
                 place += 1;
             }
-            decks.push(Deck { cards, hand: table.smaller_side() as usize });
+            decks.push(PooledSamples { cards, hand: table.smaller_side() as usize });
         }
-        Dealer { decks, dealt: vec![0; place], chance }
+        Permuter { decks, dealt: vec![0; place], chance }
     }
 
     fn deal(&mut self) -> &[u32] {

@@ -2,7 +2,7 @@
 
 use super::bounds::Noise;
 use super::critical::is_provable;
-use super::{Look, Pair, Rule};
+use super::{DecisionRule, Look, Pair};
 use crate::role::Settings;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,7 +27,7 @@ pub fn looks(samples: u32) -> Vec<u32> {
 }
 
 /// How many candidate samples each task should have, in all, at the look after `rounds`.
-pub fn wanted(pairs: &[Pair], rule: Rule, rounds: u32) -> Vec<u32> {
+pub fn wanted(pairs: &[Pair], rule: DecisionRule, rounds: u32) -> Vec<u32> {
     let level = critical_level(rule, pairs.iter().filter(|pair| pair.critical).count());
     let most = golden_depth(true, pairs.len(), rule.settings);
     // A critical task takes enough in each round to prove a flip. No candidate sample has a say.
@@ -43,7 +43,7 @@ pub fn golden_depth(critical: bool, tasks: usize, settings: &Settings) -> u32 {
     if !critical {
         return settings.samples;
     }
-    let level = critical_level(Rule { settings, comparisons: MOST_COMPARISONS }, tasks);
+    let level = critical_level(DecisionRule { settings, comparisons: MOST_COMPARISONS }, tasks);
     let mut depths = settings.samples..Settings::MOST_SAMPLES;
     depths.find(|&depth| is_provable(depth, depth, level)).unwrap_or(settings.samples)
 }
@@ -74,12 +74,12 @@ pub fn shallow_depth(tasks: usize, settings: &Settings) -> u32 {
 }
 
 /// The least that one of so many critical tasks may spend at a look.
-fn critical_level(rule: Rule, tasks: usize) -> f64 {
+fn critical_level(rule: DecisionRule, tasks: usize) -> f64 {
     level(rule, Look::After(1)) / (FAMILIES * tasks.max(1)) as f64
 }
 
 /// The chance of a false alarm that this one look of this one comparison may spend.
-pub(super) fn level(rule: Rule, look: Look) -> f64 {
+pub(super) fn level(rule: DecisionRule, look: Look) -> f64 {
     let looks = match look {
         Look::Only => 1,
         Look::After(_) => looks(rule.settings.samples).len(),
@@ -87,7 +87,7 @@ pub(super) fn level(rule: Rule, look: Look) -> f64 {
     rule.settings.false_alarms / (looks as f64 * rule.comparisons.max(1) as f64)
 }
 
-pub(super) fn is_last(rule: Rule, look: Look) -> bool {
+pub(super) fn is_last(rule: DecisionRule, look: Look) -> bool {
     match look {
         Look::Only => true,
         Look::After(rounds) => rounds >= rule.settings.samples,

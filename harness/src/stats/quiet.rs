@@ -5,7 +5,7 @@
 //! the usual bound's miss.
 
 use super::bounds::{Noise, Z};
-use super::table::{Table, Tables};
+use super::table::{Tables, TaskTable};
 use statrs::function::erf::erfc;
 
 /// Ways to split a shift between the two kinds of task, beside that which leaves all of it in the steady ones.
@@ -19,11 +19,11 @@ pub struct Quiet {
 }
 
 /// Whether a task's golden has more than one outcome.
-pub fn wavers(table: &Table) -> bool {
+pub fn wavers(table: &TaskTable) -> bool {
     table.cells.iter().all(|cell| cell.before < table.before)
 }
 
-fn has_held(table: &Table) -> bool {
+fn has_held(table: &TaskTable) -> bool {
     table.cells.iter().any(|cell| cell.pooled() == table.pooled())
 }
 
@@ -45,9 +45,10 @@ pub fn hidden(depth: f64) -> f64 {
 impl Quiet {
     pub fn of(tables: &Tables) -> Option<Quiet> {
         let kind = |wavering| tables.tasks.iter().filter(move |table| wavers(table) == wavering);
-        let depth = kind(false).map(Table::smaller_side).min()?;
+        let depth = kind(false).map(TaskTable::smaller_side).min()?;
         let leads = kind(true).map(|table| table.after).min()? > depth;
-        let weight = |table: &Table| 1.0 / f64::from(table.before) + 1.0 / f64::from(table.after);
+        let weight =
+            |table: &TaskTable| 1.0 / f64::from(table.before) + 1.0 / f64::from(table.after);
         let weight = kind(true).map(weight).fold(0.0, f64::max);
         (leads && is_quiet(tables)).then_some(Quiet { depth: depth.into(), weight })
     }

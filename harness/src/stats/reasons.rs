@@ -2,14 +2,14 @@
 
 use super::loss::AtRisk;
 use super::series::{ABSENT, Kind, Series};
-use super::sizes::{Gauge, Measure, Sizes};
-use super::table::Table;
+use super::sizes::{Gauge, SizeMeasure, Sizes};
+use super::table::TaskTable;
 use super::{Decision, Rate, Rounded, critical};
 
 /// The largest first.
 pub fn of_sizes(sizes: &Sizes, margin: f64, decision: Decision) -> Vec<String> {
     // A field's absence only mirrors its presence.
-    let gauges = sizes.gauges.iter().filter(|it| !matches!(it.measure, Measure::Rate(ABSENT)));
+    let gauges = sizes.gauges.iter().filter(|it| !matches!(it.measure, SizeMeasure::Rate(ABSENT)));
     let mut gauges: Vec<&Gauge> = gauges.collect();
     if decision == Decision::Shifted {
         gauges.retain(|gauge| gauge.is_large(margin));
@@ -24,11 +24,11 @@ pub fn of_sizes(sizes: &Sizes, margin: f64, decision: Decision) -> Vec<String> {
 
 fn moved(gauge: &Gauge, sizes: &Sizes) -> String {
     let rate = match gauge.measure {
-        Measure::Churn => return format!("churn is {}%", percent(gauge.change)),
-        Measure::Rate(outcome) => sizes.rates.iter().find(|rate| rate.name == outcome),
+        SizeMeasure::Churn => return format!("churn is {}%", percent(gauge.change)),
+        SizeMeasure::Rate(outcome) => sizes.rates.iter().find(|rate| rate.name == outcome),
         // As the report shows it: over the tasks that have `expected`.
-        Measure::Accuracy => sizes.accuracy.as_ref(),
-        Measure::Agreement => None,
+        SizeMeasure::Accuracy => sizes.accuracy.as_ref(),
+        SizeMeasure::Agreement => None,
     };
     let points = rate
         .map(Rounded::of)
@@ -40,7 +40,7 @@ fn moved(gauge: &Gauge, sizes: &Sizes) -> String {
 
 fn may_have_moved(gauge: &Gauge) -> String {
     match gauge.measure {
-        Measure::Churn => format!("churn may be up to {}%", percent(gauge.bound)),
+        SizeMeasure::Churn => format!("churn may be up to {}%", percent(gauge.bound)),
         other => format!("{} may have moved by up to {} points", name(other), percent(gauge.bound)),
     }
 }
@@ -67,7 +67,7 @@ pub fn of_series(series: &Series, margin: f64, decision: Decision) -> String {
     }
 }
 
-pub fn of_critical(table: &Table, outcomes: &[&str], decision: Decision) -> String {
+pub fn of_critical(table: &TaskTable, outcomes: &[&str], decision: Decision) -> String {
     let (task, usual) = (table.task, outcomes[critical::usual(table).outcome]);
     match decision {
         Decision::Shifted => format!("the critical task `{task}` flipped from `{usual}`"),
@@ -96,12 +96,12 @@ fn falling(size: f64) -> i64 {
     -(size * 1e9).round() as i64
 }
 
-fn name(measure: Measure) -> String {
+fn name(measure: SizeMeasure) -> String {
     match measure {
-        Measure::Rate(outcome) => format!("`{outcome}`"),
-        Measure::Accuracy => "accuracy".to_owned(),
-        Measure::Churn => "churn".to_owned(),
-        Measure::Agreement => "agreement with the old answers".to_owned(),
+        SizeMeasure::Rate(outcome) => format!("`{outcome}`"),
+        SizeMeasure::Accuracy => "accuracy".to_owned(),
+        SizeMeasure::Churn => "churn".to_owned(),
+        SizeMeasure::Agreement => "agreement with the old answers".to_owned(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whether whole runs differ more than independent samples would.
 
-use super::chance::Chance;
+use super::rng::SeededRng;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -14,17 +14,17 @@ const OUTCOMES: usize = 7;
 
 /// What a sample adds to its run: one score for each outcome, and how usual it is in its task.
 /// Each is less its mean in the task.
-type Scores = [f64; OUTCOMES + 1];
+type RunScores = [f64; OUTCOMES + 1];
 
-struct Deck {
+struct RunSamples {
     runs: Vec<usize>,
-    cards: Vec<Scores>,
+    cards: Vec<RunScores>,
 }
 
 /// Each run is its samples, as task and outcome. `sides` recordings share the level.
 pub fn move_together(runs: &[Vec<(&str, &str)>], sides: usize) -> bool {
     let mut decks = decks(runs);
-    let mut variances = vec![Scores::default(); runs.len()];
+    let mut variances = vec![RunScores::default(); runs.len()];
     for deck in &decks {
         for score in 0..=OUTCOMES {
             let squares: f64 = deck.cards.iter().map(|card| card[score] * card[score]).sum();
@@ -37,9 +37,9 @@ pub fn move_together(runs: &[Vec<(&str, &str)>], sides: usize) -> bool {
     // With room for rounding, so that ties count.
     let observed = spread(&decks, &variances) * (1.0 - 1e-9);
     let too_many = (LEVEL / sides as f64 * (DEALS + 1.0)) as u32;
-    let (mut chance, mut hits) = (Chance::seeded_by(&[]), 0);
+    let (mut chance, mut hits) = (SeededRng::seeded_by(&[]), 0);
     for _ in 0..DEALS as u32 {
-        for Deck { cards, .. } in &mut decks {
+        for RunSamples { cards, .. } in &mut decks {
             (1..cards.len()).rev().for_each(|last| cards.swap(last, chance.below(last + 1)));
         }
         hits += u32::from(spread(&decks, &variances) >= observed);
@@ -51,8 +51,8 @@ pub fn move_together(runs: &[Vec<(&str, &str)>], sides: usize) -> bool {
 }
 
 /// The sum over runs and scores of the squared, standardized totals.
-fn spread(decks: &[Deck], variances: &[Scores]) -> f64 {
-    let mut totals = vec![Scores::default(); variances.len()];
+fn spread(decks: &[RunSamples], variances: &[RunScores]) -> f64 {
+    let mut totals = vec![RunScores::default(); variances.len()];
     for (&run, card) in decks.iter().flat_map(|deck| deck.runs.iter().zip(&deck.cards)) {
         totals[run].iter_mut().zip(card).for_each(|(total, score)| *total += score);
     }
@@ -63,7 +63,7 @@ fn spread(decks: &[Deck], variances: &[Scores]) -> f64 {
 }
 
 /// One for each task that wavers. Runs are numbered anew, as they are met.
-fn decks(runs: &[Vec<(&str, &str)>]) -> Vec<Deck> {
+fn decks(runs: &[Vec<(&str, &str)>]) -> Vec<RunSamples> {
     let mut tasks: BTreeMap<&str, Vec<(usize, &str)>> = BTreeMap::new();
     for (run, samples) in runs.iter().enumerate() {
         for &(task, outcome) in samples {
@@ -83,9 +83,9 @@ fn decks(runs: &[Vec<(&str, &str)>]) -> Vec<Deck> {
         let share =
             |outcome| counts.get(outcome).map_or(0.0, |&it| it as f64 / samples.len() as f64);
         let agreement: f64 = counts.keys().map(|&outcome| share(outcome).powi(2)).sum();
-        let mut deck = Deck { runs: Vec::new(), cards: Vec::new() };
+        let mut deck = RunSamples { runs: Vec::new(), cards: Vec::new() };
         for &(run, own) in &samples {
-            let mut card = Scores::default();
+            let mut card = RunScores::default();
             for (score, &(outcome, _)) in card.iter_mut().zip(&commonest) {
                 *score = f64::from(own == outcome) - share(outcome);
             }

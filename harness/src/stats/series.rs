@@ -3,7 +3,7 @@
 use super::bounds::{Noises, depth_for};
 use super::numbers::Scale;
 use super::sizes::Sizes;
-use super::table::{Counts, Table, Tables};
+use super::table::{Counts, Tables, TaskTable};
 use super::{Look, Pair, permutation};
 use crate::role::{ANSWERED, FIELDS, FORM, OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA};
 use crate::role::{Settings, Tally};
@@ -41,7 +41,7 @@ pub struct Series<'a> {
 }
 
 /// Where a series stands against its margin.
-pub struct Standing {
+pub struct MarginPosition {
     pub is_large: bool,
     pub is_same: bool,
     /// On the scale of the outcomes' margin.
@@ -71,18 +71,18 @@ impl<'a> Series<'a> {
         all
     }
 
-    pub fn standing(&self, settings: &Settings, last_look: bool) -> Standing {
+    pub fn standing(&self, settings: &Settings, last_look: bool) -> MarginPosition {
         let Kind::Number(scale) = &self.kind else {
             let (sizes, margin) = (Sizes::of(&self.tables, settings.margin), settings.margin);
             let (is_large, is_same) = (sizes.is_large(margin), sizes.is_same(margin, last_look));
-            return Standing { is_large, is_same, bound: sizes.bound() };
+            return MarginPosition { is_large, is_same, bound: sizes.bound() };
         };
         let margin = settings.numeric_margin.ln_1p();
         let change = scale.change(&self.tables).abs();
         let bound = change + scale.radius(&self.tables, 0);
         let is_large = change >= margin / 2.0;
         let is_same = bound < margin && (last_look || !is_large);
-        Standing { is_large, is_same, bound: (bound / margin * settings.margin).min(1.0) }
+        MarginPosition { is_large, is_same, bound: (bound / margin * settings.margin).min(1.0) }
     }
 
     pub fn rejects(&self, level: f64, look: Look) -> bool {
@@ -203,7 +203,8 @@ fn numbers<'a>(pairs: &[&Pair<'a>], settings: &Settings) -> Vec<Series<'a>> {
         let long = LONG.iter().find(|(name, _)| *name == measure).map(|(_, long)| *long);
         let (scale, tables) = Scale::of(&tasks, long.is_some(), fewest_tasks);
         let matters = |typical| is_unlabelled || long.is_none_or(|long| typical >= long - 1e-6);
-        let longest = |it: &Table| it.cells.last().map_or(0.0, |cell| scale.scores[cell.outcome]);
+        let longest =
+            |it: &TaskTable| it.cells.last().map_or(0.0, |cell| scale.scores[cell.outcome]);
         let takes_budget = !settings.ignores(measure) && matters(scale.typical(&tables, longest));
         let rate = scale.rate(measure, &tables);
         let is_gated = takes_budget && matters(rate.before.max(rate.after));

@@ -2,7 +2,7 @@
 
 use super::series::{Kind, Series};
 use super::sizes::Sizes;
-use super::table::{Table, Tables};
+use super::table::{Tables, TaskTable};
 use super::{Estimate, Look, Pair};
 use crate::role::Settings;
 use std::collections::BTreeSet;
@@ -79,7 +79,7 @@ impl<'a> Signals<'a> {
     }
 }
 
-fn g_statistic(table: &Table) -> f64 {
+fn g_statistic(table: &TaskTable) -> f64 {
     let mut sum = 0.0;
     for cell in &table.cells {
         for (count, side) in [(cell.before, table.before), (cell.after, table.after)] {

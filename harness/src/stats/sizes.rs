@@ -2,7 +2,7 @@
 
 use super::bounds::{Noise, Noises, accuracy_tasks, disagreement};
 use super::quiet::Quiet;
-use super::table::{Cell, Table, Tables};
+use super::table::{OutcomeCounts, Tables, TaskTable};
 use super::{Estimate, Rate};
 
 /// The name of the rate of samples that match their task's `expected`.
@@ -11,7 +11,7 @@ const CORRECT: &str = "correct";
 const ROUNDING: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Measure<'a> {
+pub enum SizeMeasure<'a> {
     Rate(&'a str),
     Accuracy,
     Churn,
@@ -21,7 +21,7 @@ pub enum Measure<'a> {
 /// A measure as the gate holds it against the margin.
 #[derive(Clone, Copy, Debug)]
 pub struct Gauge<'a> {
-    pub measure: Measure<'a>,
+    pub measure: SizeMeasure<'a>,
     pub change: f64,
     pub bound: f64,
 }
@@ -67,13 +67,13 @@ impl<'a> Sizes<'a> {
         for ((name, shares), noise) in tables.outcomes.iter().zip(&sums.rates).zip(&noises.rates) {
             let rate = shares.rate(name, tasks, noise.radius());
             let change = rate.estimate.change;
-            gauge(Measure::Rate(name), change, bound(noise, change));
+            gauge(SizeMeasure::Rate(name), change, bound(noise, change));
             rates.push(rate);
         }
 
         let accuracy = noises.accuracy.zip(accuracy_tasks(tables, margin)).map(|(noise, over)| {
             let change = (sums.correct.after - sums.correct.before) / over;
-            gauge(Measure::Accuracy, change, bound(&noise, change));
+            gauge(SizeMeasure::Accuracy, change, bound(&noise, change));
             sums.correct.rate(CORRECT, sums.expected, noise.radius() * over / sums.expected)
         });
 
@@ -81,7 +81,7 @@ impl<'a> Sizes<'a> {
         let radius = noises.churn.at_churn(most).radius();
         // True churn is never negative, so an estimate below zero is no sign of a shift.
         gauge(
-            Measure::Churn,
+            SizeMeasure::Churn,
             change.max(0.0),
             most + tighten(noises.churn.at_churn(most), &noises.churn, most),
         );
@@ -94,9 +94,9 @@ impl<'a> Sizes<'a> {
         let change = sums.agreement / tasks;
         let unknown = sums.agreement_unknown / tasks;
         let radius = unknown + noises.agreement.radius();
-        gauge(Measure::Agreement, change, unknown + bound(&noises.agreement, change));
+        gauge(SizeMeasure::Agreement, change, unknown + bound(&noises.agreement, change));
 
-        let any = |has: fn(&Table) -> bool| tables.tasks.iter().any(has);
+        let any = |has: fn(&TaskTable) -> bool| tables.tasks.iter().any(has);
         Sizes {
             rates,
             accuracy,
@@ -148,7 +148,7 @@ struct Shares {
 }
 
 impl Shares {
-    fn add(&mut self, table: &Table, cell: &Cell) {
+    fn add(&mut self, table: &TaskTable, cell: &OutcomeCounts) {
         self.before += f64::from(cell.before) / f64::from(table.before);
         self.after += f64::from(cell.after) / f64::from(table.after);
     }

@@ -1,10 +1,10 @@
 //! How each step of a pipeline moved. It explains a result, and never decides one.
 
-use super::{Look, Pair, Rule, StepShift, compare};
+use super::{DecisionRule, Look, Pair, StepShift, compare};
 use std::collections::BTreeMap;
 
 /// Sorted by id. The steps share the comparison's false-alarm budget among them.
-pub fn by_step(pairs: &[Pair], rule: Rule, look: Look) -> Vec<StepShift> {
+pub fn by_step(pairs: &[Pair], rule: DecisionRule, look: Look) -> Vec<StepShift> {
     let mut steps: BTreeMap<&str, Vec<Pair>> = BTreeMap::new();
     for pair in pairs {
         for (id, after) in &pair.after.steps {
@@ -15,7 +15,7 @@ pub fn by_step(pairs: &[Pair], rule: Rule, look: Look) -> Vec<StepShift> {
             steps.entry(id).or_default().push(pair);
         }
     }
-    let rule = Rule { comparisons: rule.comparisons.max(1) * steps.len(), ..rule };
+    let rule = DecisionRule { comparisons: rule.comparisons.max(1) * steps.len(), ..rule };
     let shift = |(id, pairs): (&str, Vec<Pair>)| {
         let comparison = compare(&pairs, rule, look);
         StepShift {

@@ -1,7 +1,7 @@
 //! The statistic that sees tasks move in any direction: the sum of −log of each table's chance.
 
 use super::permutation::{Statistic, observed};
-use super::table::Table;
+use super::table::TaskTable;
 use statrs::function::factorial::ln_binomial;
 use std::collections::BTreeMap;
 
@@ -29,7 +29,7 @@ struct Margins {
 }
 
 impl Surprise {
-    pub fn of(tables: &[&Table]) -> Self {
+    pub fn of(tables: &[&TaskTable]) -> Self {
         let (mut ways, mut starts, mut margins) = (Vec::new(), Vec::new(), BTreeMap::new());
         for table in tables {
             let hand = u64::from(table.smaller_side());

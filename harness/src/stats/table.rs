@@ -8,7 +8,7 @@ pub type Counts<Value> = BTreeMap<Value, [u32; 2]>;
 
 /// One outcome of one task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cell {
+pub struct OutcomeCounts {
     /// An index into `Tables::outcomes`.
     pub outcome: usize,
     pub before: u32,
@@ -17,7 +17,7 @@ pub struct Cell {
     pub correct: bool,
 }
 
-impl Cell {
+impl OutcomeCounts {
     pub fn pooled(&self) -> u64 {
         u64::from(self.before) + u64::from(self.after)
     }
@@ -25,8 +25,8 @@ impl Cell {
 
 /// One task, with a cell for each outcome that it had.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Table<'a> {
-    pub cells: Vec<Cell>,
+pub struct TaskTable<'a> {
+    pub cells: Vec<OutcomeCounts>,
     pub has_expected: bool,
     pub is_critical: bool,
     /// Samples on each side.
@@ -36,17 +36,18 @@ pub struct Table<'a> {
     pub task: &'a str,
 }
 
-impl<'a> Table<'a> {
+impl<'a> TaskTable<'a> {
     /// A table of another measure than the outcome.
     pub fn of_counts(task: &'a str, counts: impl IntoIterator<Item = (usize, [u32; 2])>) -> Self {
-        let cell = |(outcome, [before, after]): (_, [u32; 2])| Cell {
+        let cell = |(outcome, [before, after]): (_, [u32; 2])| OutcomeCounts {
             outcome,
             before,
             after,
             correct: false,
         };
-        let cells: Vec<Cell> = counts.into_iter().map(cell).filter(|it| it.pooled() > 0).collect();
-        Table {
+        let cells: Vec<OutcomeCounts> =
+            counts.into_iter().map(cell).filter(|it| it.pooled() > 0).collect();
+        TaskTable {
             before: cells.iter().map(|cell| cell.before).sum(),
             after: cells.iter().map(|cell| cell.after).sum(),
             cells,
@@ -61,12 +62,12 @@ impl<'a> Table<'a> {
     }
 
     /// The cell's share of the samples of both sides together.
-    pub fn share(&self, cell: &Cell) -> f64 {
+    pub fn share(&self, cell: &OutcomeCounts) -> f64 {
         cell.pooled() as f64 / self.pooled() as f64
     }
 
     /// The cell's share of the candidate's samples, less its share of the golden's.
-    pub fn change(&self, cell: &Cell) -> f64 {
+    pub fn change(&self, cell: &OutcomeCounts) -> f64 {
         f64::from(cell.after) / f64::from(self.after)
             - f64::from(cell.before) / f64::from(self.before)
     }
@@ -85,7 +86,7 @@ pub struct Tables<'a> {
     /// Sorted.
     pub outcomes: Vec<&'a str>,
     /// Sorted, so that even the rounding of a sum is the same in any order of tasks.
-    pub tasks: Vec<Table<'a>>,
+    pub tasks: Vec<TaskTable<'a>>,
 }
 
 impl<'a> Tables<'a> {
@@ -96,7 +97,7 @@ impl<'a> Tables<'a> {
         let mut outcomes = BTreeSet::new();
         outcomes.extend(pairs.iter().flat_map(seen));
         let outcomes: Vec<&str> = outcomes.into_iter().collect();
-        let mut tasks: Vec<Table> = pairs.iter().map(|pair| table(pair, &outcomes)).collect();
+        let mut tasks: Vec<TaskTable> = pairs.iter().map(|pair| table(pair, &outcomes)).collect();
         tasks.sort_unstable();
         Tables { outcomes, tasks }
     }
@@ -106,9 +107,10 @@ impl<'a> Tables<'a> {
         let seen = tasks.iter().flat_map(|(_, counts)| counts).filter(|(_, it)| **it != [0, 0]);
         let outcomes = Vec::from_iter(seen.map(|(value, _)| *value).collect::<BTreeSet<_>>());
         let place = |(value, count)| (outcomes.partition_point(|&other| other < value), count);
-        let table =
-            |(task, counts): (_, Counts<_>)| Table::of_counts(task, counts.into_iter().map(place));
-        let mut tasks: Vec<Table> = tasks.into_iter().map(table).collect();
+        let table = |(task, counts): (_, Counts<_>)| {
+            TaskTable::of_counts(task, counts.into_iter().map(place))
+        };
+        let mut tasks: Vec<TaskTable> = tasks.into_iter().map(table).collect();
         tasks.sort_unstable();
         Tables { outcomes, tasks }
     }
@@ -124,17 +126,17 @@ fn seen<'a>(pair: &Pair<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
     counts.filter(|&(_, &count)| count > 0).map(|(name, _)| name.as_str())
 }
 
-fn table<'a>(pair: &Pair<'a>, outcomes: &[&str]) -> Table<'a> {
-    let cell = |name: &str| Cell {
+fn table<'a>(pair: &Pair<'a>, outcomes: &[&str]) -> TaskTable<'a> {
+    let cell = |name: &str| OutcomeCounts {
         outcome: outcomes.partition_point(|&other| other < name),
         before: pair.before.outcomes.get(name).copied().unwrap_or(0),
         after: pair.after.outcomes.get(name).copied().unwrap_or(0),
         correct: pair.expected == Some(name),
     };
-    let mut cells: Vec<Cell> = seen(pair).map(cell).collect();
+    let mut cells: Vec<OutcomeCounts> = seen(pair).map(cell).collect();
     cells.sort_unstable();
     cells.dedup();
-    Table {
+    TaskTable {
         cells,
         has_expected: pair.expected.is_some(),
         is_critical: pair.critical,

@@ -3,7 +3,7 @@
 //! The task is the unit: each counts once, by its shares of outcomes, however many samples it has.
 //! Intervals are Newcombe's hybrid score intervals, and the test deals whole tasks anew between the arms.
 
-use super::chance::Chance;
+use super::rng::SeededRng;
 use super::{Comparison, Decision, Estimate, Evidence, Rate, Rounded};
 use crate::role::{Settings, Tally};
 use std::collections::BTreeSet;
@@ -31,11 +31,11 @@ pub struct Unpaired {
 }
 
 /// A task's part in each measure that it has a part in. Outcomes come first, and accuracy last.
-type Scores = Vec<(usize, f64)>;
+type TaskScores = Vec<(usize, f64)>;
 
 /// One outcome's share, or accuracy, in both arms.
 #[derive(Clone, Copy, Default)]
-struct Measure {
+struct ArmShares {
     sums: [f64; 2],
     tasks: [f64; 2],
 }
@@ -47,8 +47,8 @@ pub fn compare_unpaired(arms: [&[Served]; 2], settings: &Settings) -> Unpaired {
         all().flat_map(|it| it.tally.outcomes.keys()).map(|it| &**it).collect();
     let outcomes = Vec::from_iter(outcomes);
     let sizes = arms.map(|arm| arm.len() as f64);
-    let mut measures = vec![Measure { tasks: sizes, ..Measure::default() }; outcomes.len()];
-    measures.push(Measure::default());
+    let mut measures = vec![ArmShares { tasks: sizes, ..ArmShares::default() }; outcomes.len()];
+    measures.push(ArmShares::default());
     let mut scores = arms.map(|arm| arm.iter().map(|it| it.scores(&outcomes)).collect::<Vec<_>>());
     for (arm, tasks) in scores.iter_mut().enumerate() {
         tasks.sort_by(|a, b| a.partial_cmp(b).expect("a share is a number"));
@@ -131,7 +131,7 @@ fn reason(rate: &Rate, is_accuracy: bool, decision: Decision) -> String {
 }
 
 impl Served<'_> {
-    fn scores(&self, outcomes: &[&str]) -> Scores {
+    fn scores(&self, outcomes: &[&str]) -> TaskScores {
         let share = |count: u32| f64::from(count) / f64::from(self.tally.samples());
         let place = |name: &str| outcomes.partition_point(|it| *it < name);
         let shares = self.tally.outcomes.iter().map(|(name, &count)| (place(name), share(count)));
@@ -140,7 +140,7 @@ impl Served<'_> {
     }
 }
 
-impl Measure {
+impl ArmShares {
     fn pooled(&self) -> f64 {
         (self.sums[0] + self.sums[1]) / (self.tasks[0] + self.tasks[1])
     }
@@ -158,7 +158,7 @@ impl Measure {
     fn growth_to_settle(&self, margin: f64) -> f64 {
         let reach = |growth: f64| {
             let tasks = self.tasks.map(|tasks| tasks * growth);
-            bound(&Measure { sums: tasks.map(|it| it * self.pooled()), tasks }.rate(""))
+            bound(&ArmShares { sums: tasks.map(|it| it * self.pooled()), tasks }.rate(""))
         };
         let mut growths = std::iter::successors(Some(1.0), |growth| Some(growth * 1.05)).take(1000);
         growths.find(|&growth| reach(growth) <= margin / 2.0).unwrap_or(f64::MAX)
@@ -174,11 +174,11 @@ fn wilson(share: f64, tasks: f64) -> (f64, f64) {
 
 /// Whether the arms differ, with a chance of at most `level` of saying so when they do not.
 /// The statistic is the largest standardized excess of a measure in the smaller arm.
-fn rejects([before, after]: [Vec<Scores>; 2], measures: usize, level: f64) -> bool {
+fn rejects([before, after]: [Vec<TaskScores>; 2], measures: usize, level: f64) -> bool {
     let (smaller, larger) =
         if after.len() <= before.len() { (after, before) } else { (before, after) };
     let hand = smaller.len();
-    let mut deck: Vec<&Scores> = smaller.iter().chain(&larger).collect();
+    let mut deck: Vec<&TaskScores> = smaller.iter().chain(&larger).collect();
     let (mut means, mut squares) = (vec![0.0; measures], vec![0.0; measures]);
     for &(at, score) in deck.iter().copied().flatten() {
         means[at] += score / deck.len() as f64;
@@ -187,7 +187,7 @@ fn rejects([before, after]: [Vec<Scores>; 2], measures: usize, level: f64) -> bo
     let varied = (0..measures).map(|at| (at, squares[at] - means[at] * means[at]));
     let varied: Vec<(usize, f64)> = varied.filter(|(_, variance)| *variance > ROUNDING).collect();
     let mut sums = vec![0.0; measures];
-    let mut excesses = |dealt: &[&Scores], fold: &dyn Fn(f64, f64) -> f64| {
+    let mut excesses = |dealt: &[&TaskScores], fold: &dyn Fn(f64, f64) -> f64| {
         sums.fill(0.0);
         dealt.iter().copied().flatten().for_each(|&(at, score)| sums[at] += score);
         let each =
@@ -210,7 +210,7 @@ fn rejects([before, after]: [Vec<Scores>; 2], measures: usize, level: f64) -> bo
     if varied.is_empty() || too_many == 0 || tail <= level * BOUND_PART {
         return !varied.is_empty() && tail <= level;
     }
-    let (mut chance, mut hits) = (Chance::of_seed(deck.len() as u64), 0);
+    let (mut chance, mut hits) = (SeededRng::of_seed(deck.len() as u64), 0);
     for drawn in 1..=draws {
         for taken in 0..hand {
             let pick = taken + chance.below(deck.len() - taken);

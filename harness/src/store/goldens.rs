@@ -2,7 +2,7 @@
 
 use super::{check_format, layout};
 use crate::error::{Error, Result, suggest};
-use crate::role::{Head, History, Record, Track, parse_version};
+use crate::role::{CarrierRecord, Head, History, Record, parse_version};
 use memchr::memmem;
 use semver::Version;
 use serde::Deserialize;
@@ -75,8 +75,8 @@ fn parse_head(bytes: &[u8]) -> Option<Record> {
     let (before, mut rest) = bytes.split_at(memmem::find(bytes, b"\n  \"carriers\": [")?);
     let mut kept = before.to_vec();
     while let Some(at) = memmem::find(rest, TASKS) {
-        let (track, tasks) = rest.split_at(at + TASKS.len());
-        kept.extend(track);
+        let (carrier_record, tasks) = rest.split_at(at + TASKS.len());
+        kept.extend(carrier_record);
         let is_broken_into_lines = matches!(tasks.first()?, b'\r' | b'\n');
         rest = &tasks[if is_broken_into_lines { memmem::find(tasks, b"\n      ]")? } else { 0 }..];
     }
@@ -118,7 +118,9 @@ pub fn parse(bytes: &[u8], path: &Path) -> Result<Record> {
 }
 
 fn head_flaw(record: &Record) -> Option<&'static str> {
-    let is_off = |track: &Track| record.definition.fingerprint(&track.carrier) != track.fingerprint;
+    let is_off = |carrier_record: &CarrierRecord| {
+        record.definition.fingerprint(&carrier_record.carrier) != carrier_record.fingerprint
+    };
     if record.carriers.is_empty() {
         Some("it has no carrier")
     } else if record.scorer.hash() != record.scorer_hash {
@@ -130,17 +132,17 @@ fn head_flaw(record: &Record) -> Option<&'static str> {
     }
 }
 
-fn flaw(record: &Record, track: &Track) -> Option<&'static str> {
+fn flaw(record: &Record, carrier_record: &CarrierRecord) -> Option<&'static str> {
     fn is_counted(tally: &crate::role::Tally) -> bool {
         let total: u64 = tally.outcomes.values().map(|&count| u64::from(count)).sum();
         (1..=crate::role::Settings::MOST_SAMPLES.into()).contains(&total)
             && tally.steps.values().all(is_counted)
     }
-    if !track.tasks.is_sorted_by(|a, b| a.id < b.id) {
+    if !carrier_record.tasks.is_sorted_by(|a, b| a.id < b.id) {
         Some("its tasks are repeated or out of order")
-    } else if !track.tasks.iter().all(|task| is_counted(&task.tally)) {
+    } else if !carrier_record.tasks.iter().all(|task| is_counted(&task.tally)) {
         Some("a task has an impossible number of samples")
-    } else if track.tasks.is_empty() && record.patch.is_none() {
+    } else if carrier_record.tasks.is_empty() && record.patch.is_none() {
         Some("it has no tasks")
     } else {
         None
@@ -197,11 +199,11 @@ mod tests {
         let definition = Definition { prompt, ..Definition::default() };
         let carrier = CarrierSpec { temperature: Some(temperature), ..CarrierSpec::default() };
         let counts = |(id, tally)| TaskCounts { id, hash: "0".repeat(16), shallow: false, tally };
-        let track = Track {
+        let carrier_record = CarrierRecord {
             fingerprint: definition.fingerprint(&carrier),
             carrier,
             tasks: tasks.into_iter().map(counts).collect(),
-            ..Track::default()
+            ..CarrierRecord::default()
         };
         Record {
             format: Record::FORMAT,
@@ -213,7 +215,7 @@ mod tests {
             scorer_hash: Scorer::default().hash(),
             scorer: Scorer::default(),
             definition,
-            carriers: vec![track],
+            carriers: vec![carrier_record],
         }
     }
 
@@ -224,7 +226,7 @@ mod tests {
         let mut golden = record("\n      ]".into(), 0.5, [("t1".into(), tally)].into());
         golden.definition.front_matter.insert("tasks".into(), serde_json::json!(["kept"]));
         golden.carriers[0].fingerprint = golden.definition.fingerprint(&golden.carriers[0].carrier);
-        golden.carriers.push(Track { name: "second".into(), ..golden.carriers[0].clone() });
+        golden.carriers.push(CarrierRecord { name: "second".into(), ..golden.carriers[0].clone() });
         let (text, expected) = (to_text(&golden), Head::from(golden.clone()));
         assert_eq!(parse_head(text.as_bytes()).as_ref(), Some(&*expected));
         assert_eq!(parse_head(text.replace('\n', "\r\n").as_bytes()).as_ref(), Some(&*expected));

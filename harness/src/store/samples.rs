@@ -34,7 +34,7 @@ struct Heading {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct SampleLine<'a> {
     format: u32,
     request: String,
     sample: u32,
@@ -107,7 +107,7 @@ impl Stream {
             return Ok(());
         }
         let request = format!("{:016x}", id.request);
-        let line = Line { format: FORMAT, request, sample: id.sample, rest: sample };
+        let line = SampleLine { format: FORMAT, request, sample: id.sample, rest: sample };
         let mut bytes = serde_json::to_vec(&line).expect("a reply is valid JSON");
         bytes.push(b'\n');
         let file = self.file()?;

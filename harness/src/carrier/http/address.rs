@@ -1,6 +1,6 @@
 //! Which URL a carrier's calls go to.
 
-use super::{Environment, Provider};
+use super::{Provider, ReadVariable};
 use crate::error::{Error, Result};
 use crate::role::NamedCarrier;
 use reqwest::Url;
@@ -11,7 +11,7 @@ pub fn resolve(
     carrier: &NamedCarrier,
     provider: &Provider,
     path: &str,
-    environment: Environment,
+    environment: ReadVariable,
 ) -> Result<Url> {
     let NamedCarrier { name, spec, .. } = carrier;
     let variable = spec.base_url_env.as_deref();
@@ -51,7 +51,7 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// Whether the server, or a proxy on the way to it, is reached over TLS.
-pub fn needs_tls(url: &Url, environment: Environment) -> bool {
+pub fn needs_tls(url: &Url, environment: ReadVariable) -> bool {
     let mut proxies =
         ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"].into_iter().filter_map(environment);
     url.scheme() == "https" || (!is_loopback(url) && proxies.any(|it| it.starts_with("https:")))

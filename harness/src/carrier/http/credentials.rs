@@ -1,7 +1,7 @@
 //! The headers of every call, and which key may go to which host.
 
 use super::secrets::Secrets;
-use super::{Environment, Provider};
+use super::{Provider, ReadVariable};
 use crate::error::{Error, Result};
 use crate::role::NamedCarrier;
 use reqwest::Url;
@@ -19,7 +19,7 @@ impl Credentials {
         carrier: &NamedCarrier,
         provider: &Provider,
         url: &Url,
-        environment: Environment,
+        environment: ReadVariable,
     ) -> Result<Self> {
         let NamedCarrier { name, spec, connection } = carrier;
         let required = |variable: &str, what: &str| {

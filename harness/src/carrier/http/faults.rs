@@ -34,7 +34,7 @@ const BAD_PARAMETER: [&str; 3] =
     ["unsupported_parameter", "unsupported_value", "unknown_parameter"];
 
 /// A response that holds no reply.
-pub enum Failure {
+pub enum FailedResponse {
     /// A body that reports an error, most often under `error`.
     Error(Value),
     /// A success that lacks what this names, such as "choices".
@@ -43,14 +43,14 @@ pub enum Failure {
 }
 
 /// What messages say about the carrier.
-pub struct Context {
+pub struct FaultContext {
     pub host: String,
     pub model: String,
     pub key_env: Option<String>,
     pub timeout: Duration,
 }
 
-impl Context {
+impl FaultContext {
     /// A call that got no whole response.
     pub fn transport(&self, error: reqwest::Error) -> CallError {
         let host = &self.host;
@@ -77,9 +77,9 @@ impl Context {
         &self,
         status: u16,
         headers: &HeaderMap,
-        failure: Failure,
+        failure: FailedResponse,
     ) -> Result<Reply, CallError> {
-        let report = Report::new(status, failure);
+        let report = ErrorBody::new(status, failure);
         let is_filtered = FILTERED.iter().any(|code| report.codes.contains(code))
             || FILTERED_IN_WORDS.iter().any(|words| report.message.contains(words));
         if matches!(report.status, 200 | 400) && is_filtered {
@@ -107,7 +107,7 @@ impl Context {
         Err(CallError { kind, message, remedy: Some(remedy), retry_after: wait })
     }
 
-    fn diagnose(&self, report: &Report) -> (Fault, String) {
+    fn diagnose(&self, report: &ErrorBody) -> (Fault, String) {
         let all = format!("{} {}", report.codes, report.message.to_lowercase());
         let says = |signs: &[&str]| signs.iter().any(|sign| all.contains(sign));
         let (kind, remedy) = match report.status {
@@ -156,7 +156,7 @@ impl Context {
 }
 
 /// An error body, in no provider's own shape.
-struct Report {
+struct ErrorBody {
     /// For an error inside a success, the inner status.
     status: u16,
     message: String,
@@ -165,15 +165,16 @@ struct Report {
     retry_delay: Option<Duration>,
 }
 
-impl Report {
-    fn new(status: u16, failure: Failure) -> Self {
+impl ErrorBody {
+    fn new(status: u16, failure: FailedResponse) -> Self {
         let success = (200..300).contains(&status);
-        let plain = |message| Report { status, message, codes: String::new(), retry_delay: None };
+        let plain =
+            |message| ErrorBody { status, message, codes: String::new(), retry_delay: None };
         let body = match failure {
-            Failure::Lacks(what) => return plain(format!("the body has no {what}")),
-            Failure::NotJson(text) if success => return plain(format!("not JSON: {text}")),
-            Failure::NotJson(text) => return plain(text),
-            Failure::Error(body) => body,
+            FailedResponse::Lacks(what) => return plain(format!("the body has no {what}")),
+            FailedResponse::NotJson(text) if success => return plain(format!("not JSON: {text}")),
+            FailedResponse::NotJson(text) => return plain(text),
+            FailedResponse::Error(body) => body,
         };
         // Gemini's compatibility layer wraps its error in an array.
         let body = body.get(0).unwrap_or(&body);
@@ -192,7 +193,7 @@ impl Report {
             Value::String(code) => code.parse().ok(),
             code => code.as_u64().and_then(|code| u16::try_from(code).ok()),
         };
-        Report {
+        ErrorBody {
             status: inner_status.filter(|it| success && (400..600).contains(it)).unwrap_or(status),
             message: message.map_or_else(|| error.to_string(), str::to_owned),
             codes: codes.collect::<Vec<_>>().join(" ").to_lowercase(),

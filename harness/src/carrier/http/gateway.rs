@@ -48,12 +48,12 @@ impl Bypass {
 
 #[derive(Default)]
 pub struct CacheGuard {
-    state: Mutex<State>,
+    state: Mutex<GatewayState>,
     hasher: RandomState,
 }
 
 #[derive(Default)]
-struct State {
+struct GatewayState {
     bypass: Bypass,
     recent: HashSet<u64>,
     older: HashSet<u64>,
@@ -105,7 +105,7 @@ impl CacheGuard {
         !state.recent.insert(hash) || state.older.contains(&hash)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, GatewayState> {
         self.state.lock().expect("nothing panics under this lock")
     }
 }

@@ -1,6 +1,6 @@
 //! A carrier made of an endpoint and the dialect that it speaks.
 
-use super::{Endpoint, Failure};
+use super::{Endpoint, FailedResponse};
 use crate::carrier::{CallError, Carrier};
 use crate::role::{Reply, Request};
 use futures_util::future::BoxFuture;
@@ -15,7 +15,7 @@ pub trait Dialect: Send + Sync {
     fn write(&self, request: &Request) -> Map<String, Value>;
 
     /// Reads the body of a success.
-    fn read(&self, body: &Value) -> Result<Reply, Failure>;
+    fn read(&self, body: &Value) -> Result<Reply, FailedResponse>;
 }
 
 pub struct Hosted {

@@ -7,7 +7,7 @@ mod gateway;
 mod hosted;
 mod secrets;
 
-pub use faults::Failure;
+pub use faults::FailedResponse;
 pub use hosted::{
     Dialect, Hosted, arguments, count, fields, items, name_in, of_type, shared_bytes,
 };
@@ -39,14 +39,14 @@ pub struct Provider {
 }
 
 /// Looks up an environment variable.
-pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+pub type ReadVariable<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// One URL that takes JSON, with the connections to it.
 pub struct Endpoint {
     client: Client,
     url: Url,
     secrets: Secrets,
-    context: faults::Context,
+    context: faults::FaultContext,
     extra: Map<String, Value>,
     cache_guard: CacheGuard,
 }
@@ -57,7 +57,7 @@ impl Endpoint {
         carrier: &NamedCarrier,
         provider: &Provider,
         path: &str,
-        environment: Environment,
+        environment: ReadVariable,
     ) -> Result<Self> {
         let extra = carrier.spec.extra.clone();
         if extra.get("stream").is_some_and(|stream| stream == true) {
@@ -72,7 +72,7 @@ impl Endpoint {
         let Credentials { headers, secrets, key_env } =
             Credentials::gather(carrier, provider, &url, &environment)?;
         let timeout = carrier.connection.timeout.unwrap_or(TIMEOUT);
-        let context = faults::Context {
+        let context = faults::FaultContext {
             host: address::host_and_port(&url),
             model: carrier.spec.model.clone(),
             key_env,
@@ -129,8 +129,10 @@ impl Endpoint {
         let (status, headers) = (response.status(), response.headers());
         let text = String::from_utf8_lossy(&bytes);
         let failure = match serde_json::from_str::<Value>(&text) {
-            Err(_) => Failure::NotJson(text.into_owned()),
-            Ok(body) if !status.is_success() || faults::holds_error(&body) => Failure::Error(body),
+            Err(_) => FailedResponse::NotJson(text.into_owned()),
+            Ok(body) if !status.is_success() || faults::holds_error(&body) => {
+                FailedResponse::Error(body)
+            }
             Ok(body) => match dialect.read(&body) {
                 Ok(reply) => {
                     self.cache_guard.admit(&self.context.host, bypass, headers, &body)?;

@@ -5,8 +5,8 @@ mod tests;
 
 use super::gemini;
 use super::http::{
-    Dialect, Endpoint, Environment, Failure, Hosted, Provider, arguments, count, fields, items,
-    name_in, of_type, shared_bytes,
+    Dialect, Endpoint, FailedResponse, Hosted, Provider, ReadVariable, arguments, count, fields,
+    items, name_in, of_type, shared_bytes,
 };
 use crate::error::Result;
 use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, ToolCall, Usage, hash};
@@ -31,7 +31,7 @@ struct ChatCompletions {
     bills_cache_writes: AtomicBool,
 }
 
-pub fn open(carrier: &NamedCarrier, environment: Environment) -> Result<Hosted> {
+pub fn open(carrier: &NamedCarrier, environment: ReadVariable) -> Result<Hosted> {
     let spec = &carrier.spec;
     let endpoint = Endpoint::open(carrier, &OPENAI, "/chat/completions", environment)?;
     let host = endpoint.host().to_owned();
@@ -77,7 +77,7 @@ impl Dialect for ChatCompletions {
         body
     }
 
-    fn read(&self, body: &Value) -> Result<Reply, Failure> {
+    fn read(&self, body: &Value) -> Result<Reply, FailedResponse> {
         let reply = read_reply(body)?;
         let has_written = reply.usage.is_some_and(|usage| usage.cache_write > 0);
         self.bills_cache_writes.fetch_or(has_written, Relaxed);
@@ -123,10 +123,10 @@ pub fn is_strict(schema: &Value) -> bool {
     }
 }
 
-fn read_reply(body: &Value) -> Result<Reply, Failure> {
-    let choice = body["choices"].get(0).ok_or(Failure::Lacks("choices"))?;
+fn read_reply(body: &Value) -> Result<Reply, FailedResponse> {
+    let choice = body["choices"].get(0).ok_or(FailedResponse::Lacks("choices"))?;
     if choice["error"].is_object() {
-        return Err(Failure::Error(choice.clone()));
+        return Err(FailedResponse::Error(choice.clone()));
     }
     // Gateways report what they do not know as `stop`, and keep the true reason aside.
     let reasons = [
@@ -139,7 +139,7 @@ fn read_reply(body: &Value) -> Result<Reply, Failure> {
         reasons.any(|reason| by.iter().any(|it| it.eq_ignore_ascii_case(reason)))
     };
     if ended(&["error", "abort", "insufficient_system_resource"]) {
-        return Err(Failure::Lacks("finished answer: generation ended in an error"));
+        return Err(FailedResponse::Lacks("finished answer: generation ended in an error"));
     }
 
     let message = &choice["message"];
@@ -164,7 +164,7 @@ fn read_reply(body: &Value) -> Result<Reply, Failure> {
     // A model may stop with nothing to say, but then the server says that it stopped.
     let stopped = message.is_object() && reasons[0].is_string();
     if finish == Finish::Complete && text.is_empty() && tool_calls.is_empty() && !stopped {
-        return Err(Failure::Lacks("message"));
+        return Err(FailedResponse::Lacks("message"));
     }
     let model = name_in(&body["model"]);
     Ok(Reply { text, tool_calls, finish, model, usage: usage(&body["usage"]) })

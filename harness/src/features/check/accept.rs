@@ -6,24 +6,24 @@ use super::trial::{Scope, Trial};
 use crate::command::{Hooks, StandingDrift};
 use crate::error::Result;
 use crate::gate::rules::{EVIDENCE_UNRECORDED, UNBUMPED_EDIT, UNEXERCISED_EDIT};
-use crate::gate::{self, Accepted, Behavior, Level, Plan, RoleResult, Standing};
+use crate::gate::{self, Accepted, Behavior, Level, Plan, PriorEvidence, RoleResult};
 use crate::project::overwrite;
 use crate::replay::{Engine, Loaded};
-use crate::role::{Bump, Patch, Record, Renderer, Track, hash};
-use crate::stats::{self, Look, Rule};
+use crate::role::{Bump, CarrierRecord, Patch, Record, Renderer, hash};
+use crate::stats::{self, DecisionRule, Look};
 use crate::store::{changelog, goldens, new_record};
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct AcceptOptions {
     /// The least bump to make.
     pub bump: Bump,
     /// For the changelog.
     pub message: Option<String>,
 }
 
-impl Options {
+impl AcceptOptions {
     /// A reported `drift` calls for a new minor, and is the reason unless another was given.
-    fn after(&self, drift: Option<StandingDrift>) -> Options {
+    fn after(&self, drift: Option<StandingDrift>) -> AcceptOptions {
         let mut options = self.clone();
         let Some(StandingDrift { began, is_unedited }) = drift else { return options };
         if is_unedited {
@@ -42,7 +42,7 @@ pub async fn accept(
     engine: &Engine<'_>,
     hooks: &Hooks,
     mut roles: Vec<Loaded>,
-    options: &Options,
+    options: &AcceptOptions,
 ) -> Result<Vec<RoleResult>> {
     for loaded in &roles {
         overwrite::staged_edits(engine.project, &loaded.role.name)?;
@@ -52,7 +52,7 @@ pub async fn accept(
     roles.sort_by_key(|loaded| loaded.role.definition.depth());
     let of_role =
         |loaded| Ok(options.after(hooks.first(|it| it.standing_drift(engine.project, loaded))?));
-    let chosen: Vec<Options> = roles.iter().map(of_role).collect::<Result<_>>()?;
+    let chosen: Vec<AcceptOptions> = roles.iter().map(of_role).collect::<Result<_>>()?;
     // Upkeep comes first, since a replay is held against a whole golden.
     for (loaded, options) in roles.iter_mut().zip(&chosen) {
         let plan = Plan::new(&loaded.role, &loaded.history)?;
@@ -86,7 +86,7 @@ pub async fn accept(
 }
 
 /// Whether a new golden is due whatever a replay would say.
-fn is_new_line(plan: &Plan, options: &Options) -> bool {
+fn is_new_line(plan: &Plan, options: &AcceptOptions) -> bool {
     plan.latest.is_none()
         || plan.declared.max(plan.contract_bump()).max(options.bump) >= Bump::Minor
 }
@@ -95,25 +95,25 @@ fn is_new_line(plan: &Plan, options: &Options) -> bool {
 struct Acceptance<'a> {
     engine: &'a Engine<'a>,
     plan: &'a Plan<'a>,
-    options: &'a Options,
+    options: &'a AcceptOptions,
 }
 
 /// A role's results, and for each carrier that was replayed to a decision, the counts.
 struct Checked {
     results: Vec<RoleResult>,
-    tracks: Vec<Option<Track>>,
+    carrier_records: Vec<Option<CarrierRecord>>,
 }
 
 impl Acceptance<'_> {
     async fn check(self, scope: Scope, comparisons: usize) -> Result<Checked> {
-        let (mut tracks, mut replays) = (Vec::new(), Vec::new());
+        let (mut carrier_records, mut replays) = (Vec::new(), Vec::new());
         for carrier in &self.plan.carriers {
             let trial = Trial::run(self.engine, self.plan, carrier, scope, comparisons).await?;
-            let (track, replay) = trial.map(Trial::into_evidence).unzip();
-            tracks.push(track.flatten());
+            let (carrier_record, replay) = trial.map(Trial::into_evidence).unzip();
+            carrier_records.push(carrier_record.flatten());
             replays.push(replay);
         }
-        Ok(Checked { results: gate::judge(self.plan, replays), tracks })
+        Ok(Checked { results: gate::judge(self.plan, replays), carrier_records })
     }
 
     async fn run(self, scope: Scope, comparisons: usize) -> Result<Vec<RoleResult>> {
@@ -179,14 +179,16 @@ impl Acceptance<'_> {
         if failed(&results) {
             return Ok(results);
         }
-        for (at, (result, track)) in results.iter_mut().zip(&draft.record().carriers).enumerate() {
-            self.describe_move(draft.record(), track, result)?;
+        for (at, (result, carrier_record)) in
+            results.iter_mut().zip(&draft.record().carriers).enumerate()
+        {
+            self.describe_move(draft.record(), carrier_record, result)?;
             // The replay made the decision. The deeper counts only describe it better.
             if replays.get(at).is_some_and(|replay| replay.behavior == Behavior::Shifted) {
                 result.behavior = Behavior::Shifted;
             }
             let before = plan.last_golden.map(|it| &it.definition);
-            gate::outline(plan.role, before, Some(track.spent), result);
+            gate::outline(plan.role, before, Some(carrier_record.spent), result);
             result.required_bump = required.max(result.behavior.required_bump());
         }
         self.commit(draft.record(), &mut results)?;
@@ -194,23 +196,30 @@ impl Acceptance<'_> {
         Ok(results)
     }
 
-    /// Holds a new golden's track against the last golden, over the tasks that both have.
-    fn describe_move(self, new: &Record, track: &Track, result: &mut RoleResult) -> Result<()> {
+    /// Holds a new golden's carrier record against the last golden, over the tasks that both have.
+    fn describe_move(
+        self,
+        new: &Record,
+        carrier_record: &CarrierRecord,
+        result: &mut RoleResult,
+    ) -> Result<()> {
         let role = self.plan.role;
         let Some(old) = self.plan.last_golden else { return Ok(()) };
-        let before = old.baseline(&track.name, &track.carrier);
+        let before = old.baseline(&carrier_record.name, &carrier_record.carrier);
         result.baseline = Some(format!("{} on {}", old.version, before.name));
-        result.changes =
-            gate::changes((&old.definition, &before.carrier), (&new.definition, &track.carrier));
+        result.changes = gate::changes(
+            (&old.definition, &before.carrier),
+            (&new.definition, &carrier_record.carrier),
+        );
         let renderer = Renderer::new(&old.definition)?;
         let pairs = gate::pairs(&role.tasks, before, |_, task| {
             before
                 .task(&task.id)
                 .filter(|counts| counts.hash == renderer.task_hash(task, &old.scorer))?;
-            Some(&track.task(&task.id)?.tally)
+            Some(&carrier_record.task(&task.id)?.tally)
         });
         if old.scorer_hash == new.scorer_hash && !pairs.is_empty() {
-            let rule = Rule { settings: &role.settings, comparisons: new.carriers.len() };
+            let rule = DecisionRule { settings: &role.settings, comparisons: new.carriers.len() };
             result.set_compared(&pairs, stats::compare(&pairs, rule, Look::Only));
         } else {
             result.behavior = Behavior::Undecided;
@@ -218,24 +227,29 @@ impl Acceptance<'_> {
         Ok(())
     }
 
-    fn patch(self, Checked { mut results, tracks }: Checked) -> Result<Vec<RoleResult>> {
+    fn patch(self, Checked { mut results, carrier_records }: Checked) -> Result<Vec<RoleResult>> {
         let Acceptance { plan, options, .. } = self;
         let role = plan.role;
         let required = if plan.edited { Bump::Patch } else { Bump::None };
         let version = plan.version_after(required.max(options.bump));
         let is_new = plan.latest.is_none_or(|latest| latest.version != version);
-        let Some(golden) = plan.golden.filter(|_| is_new || tracks.iter().any(Option::is_some))
+        let Some(golden) =
+            plan.golden.filter(|_| is_new || carrier_records.iter().any(Option::is_some))
         else {
             return Ok(results);
         };
-        let track = |(carrier, replayed): (&gate::CarrierPlan, Option<Track>)| {
-            let empty =
-                Track::empty(carrier.carrier, role.definition.fingerprint(&carrier.carrier.spec));
+        let carrier_record = |(carrier, replayed): (&gate::CarrierPlan, Option<CarrierRecord>)| {
+            let empty = CarrierRecord::empty(
+                carrier.carrier,
+                role.definition.fingerprint(&carrier.carrier.spec),
+            );
             match (replayed, &carrier.standing) {
-                (Some(track), _) => track,
-                (None, Standing::Evidence(track, _)) => {
-                    Track { name: empty.name, fingerprint: empty.fingerprint, ..(*track).clone() }
-                }
+                (Some(carrier_record), _) => carrier_record,
+                (None, PriorEvidence::Evidence(carrier_record, _)) => CarrierRecord {
+                    name: empty.name,
+                    fingerprint: empty.fingerprint,
+                    ..(*carrier_record).clone()
+                },
                 (None, _) => empty,
             }
         };
@@ -245,7 +259,7 @@ impl Acceptance<'_> {
             tasks_hash: role.tasks_hash(&Renderer::new(&role.definition)?),
             settings_hash: hash::short(&role.settings),
         };
-        let carriers = plan.carriers.iter().zip(tracks).map(track).collect();
+        let carriers = plan.carriers.iter().zip(carrier_records).map(carrier_record).collect();
         let restores = plan.latest.filter(|_| !is_new).and_then(|it| it.restores.clone());
         let record = Record { patch: Some(patch), restores, carriers, ..new_record(role, version) };
         let answered = [UNBUMPED_EDIT, UNEXERCISED_EDIT, EVIDENCE_UNRECORDED];

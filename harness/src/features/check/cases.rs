@@ -17,11 +17,11 @@ pub fn status(roles: &[Loaded]) -> Result<Vec<RoleResult>> {
 }
 
 pub struct Check<'a> {
-    cases: Vec<Case<'a>>,
+    cases: Vec<CheckedRole<'a>>,
     scope: Scope,
 }
 
-struct Case<'a> {
+struct CheckedRole<'a> {
     own: Plan<'a>,
     at_base: Option<&'a AtBase>,
     /// The plan under the base's suite and recorded versions.
@@ -51,13 +51,13 @@ impl<'a> Check<'a> {
             if let Some((held, accepted)) = held.as_mut().zip(own.latest) {
                 held.trust(accepted)?;
             }
-            cases.push(Case { own, at_base, held });
+            cases.push(CheckedRole { own, at_base, held });
         }
         Ok(Check { cases, scope })
     }
 
     /// Each case and carrier that needs a replay.
-    fn units(&self) -> impl Iterator<Item = (&Case<'a>, usize)> {
+    fn units(&self) -> impl Iterator<Item = (&CheckedRole<'a>, usize)> {
         let all = self
             .cases
             .iter()
@@ -72,7 +72,7 @@ impl<'a> Check<'a> {
             units.iter().map(|(case, _)| case.own.role.name.clone()).collect();
         names.dedup();
         engine.lock(&names).await?;
-        let comparisons = self.scope.comparisons(self.cases.iter().flat_map(Case::plans));
+        let comparisons = self.scope.comparisons(self.cases.iter().flat_map(CheckedRole::plans));
         let mut replayed = Vec::new();
         for (case, at) in units {
             let blamed = async |plan: &Plan<'a>| match Trial::run(
@@ -101,7 +101,7 @@ impl<'a> Check<'a> {
 
     /// One result for each role and carrier. One whose replay is not in `replayed` says that it needs one.
     pub fn judge(&self, mut replayed: Vec<Replayed>) -> Vec<RoleResult> {
-        let judged = |case: &Case| {
+        let judged = |case: &CheckedRole| {
             let of_role: Vec<Replayed> =
                 replayed.extract_if(.., |it| it.role == case.own.role.name).collect();
             case.judge(of_role)
@@ -115,7 +115,7 @@ fn found_no_shift(result: &RoleResult) -> bool {
     result.behavior != Behavior::Shifted && result.error.is_none()
 }
 
-impl<'a> Case<'a> {
+impl<'a> CheckedRole<'a> {
     /// The plan under the base's suite, where that may find what the role's own does not.
     fn stricter(&self) -> Option<&Plan<'a>> {
         let at_base = self.at_base?;

@@ -10,7 +10,7 @@ use crate::store::{self, UNFINISHED, golden_purpose, goldens, new_record};
 use semver::Version;
 
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Options {
+pub struct RecordOptions {
     /// Record the role as it stands, over an existing golden.
     pub force: bool,
     /// The depth, where it is not the suite's.
@@ -90,8 +90,8 @@ impl<'a> Draft<'a> {
         let same_scorer = golden.scorer_hash == role.scorer.hash();
         let mut depths = depths(role, samples);
         let mut samplers = Vec::new();
-        for track in &golden.carriers {
-            let subject = Subject::of_golden(engine, role, golden, track);
+        for carrier_record in &golden.carriers {
+            let subject = Subject::of_golden(engine, role, golden, carrier_record);
             let mut sampler = Sampler::new(
                 engine,
                 subject,
@@ -101,7 +101,7 @@ impl<'a> Draft<'a> {
             for ((task, tally), depth) in
                 role.tasks.iter().zip(&mut sampler.tallies).zip(&mut depths)
             {
-                match track
+                match carrier_record
                     .task(&task.id)
                     .filter(|it| it.hash == renderer.task_hash(task, &golden.scorer))
                 {
@@ -109,7 +109,7 @@ impl<'a> Draft<'a> {
                     Some(counts) => *depth = counts.tally.samples().max(*depth),
                     None => drop(
                         renderer
-                            .request(task, &track.carrier)
+                            .request(task, &carrier_record.carrier)
                             .map_err(|it| unfit(role, golden, it))?,
                     ),
                 }
@@ -151,25 +151,29 @@ impl<'a> Draft<'a> {
                 return results;
             }
         }
-        self.record.carriers = self.samplers.iter_mut().map(Sampler::take_track).collect();
-        for track in &mut self.record.carriers {
-            self.shallow.iter().for_each(|&at| track.tasks[at].shallow = true);
+        self.record.carriers = self.samplers.iter_mut().map(Sampler::take_record).collect();
+        for carrier_record in &mut self.record.carriers {
+            self.shallow.iter().for_each(|&at| carrier_record.tasks[at].shallow = true);
         }
         let kept = self.kept.filter(|golden| golden.scorer_hash == self.record.scorer_hash);
         let is_new = self.is_new(kept);
-        for (at, (track, result)) in self.record.carriers.iter_mut().zip(&mut results).enumerate() {
+        for (at, (carrier_record, result)) in
+            self.record.carriers.iter_mut().zip(&mut results).enumerate()
+        {
             if let Some(old) = kept.map(|golden| &golden.carriers[at]) {
-                result.findings.extend(gate::served_model_changed(&old.served, &track.served));
-                track.spent += old.spent;
-                track.served.extend(old.served.iter().cloned());
+                result
+                    .findings
+                    .extend(gate::served_model_changed(&old.served, &carrier_record.served));
+                carrier_record.spent += old.spent;
+                carrier_record.served.extend(old.served.iter().cloned());
                 for (step, &tokens) in &old.longest_inputs {
-                    let longest = track.longest_inputs.entry(step.clone()).or_default();
+                    let longest = carrier_record.longest_inputs.entry(step.clone()).or_default();
                     *longest = tokens.max(*longest);
                 }
             }
             result.behavior = Behavior::Untouched;
             let file = goldens::file(&self.role.name, &self.record.version);
-            gate::summarize(self.role, track, file, is_new, result);
+            gate::summarize(self.role, carrier_record, file, is_new, result);
         }
         results
     }
@@ -178,13 +182,13 @@ impl<'a> Draft<'a> {
     pub fn expected(&self, golden: Option<&Record>) -> Result<Vec<RoleResult>> {
         let expected = |sampler: &Sampler| {
             let result = sampler.result();
-            let track = golden.map(|it| {
+            let carrier_record = golden.map(|it| {
                 it.carriers.iter().find(|it| it.name == result.carrier).unwrap_or(&it.carriers[0])
             });
             Ok(RoleResult {
                 role: self.role.name.clone(),
                 version: self.record.version.to_string(),
-                expected: Some(sampler.lacking(&self.depths)?.expected(u64::MAX, track)),
+                expected: Some(sampler.lacking(&self.depths)?.expected(u64::MAX, carrier_record)),
                 ..result
             })
         };
@@ -238,7 +242,9 @@ fn unfit(role: &Role, golden: &Record, error: Error) -> Error {
 /// Upkeep may call a carrier that the role has left, which a person would not expect.
 fn upkeep_advice(role: &Role, kept: Option<&Record>, error: Error) -> Error {
     let in_use = |spec: &_| role.carriers.iter().any(|carrier| carrier.spec == *spec);
-    match kept.filter(|golden| !golden.carriers.iter().all(|track| in_use(&track.carrier))) {
+    match kept.filter(|golden| {
+        !golden.carriers.iter().all(|carrier_record| in_use(&carrier_record.carrier))
+    }) {
         Some(golden) => error.remedy(format!(
             "upkeep replays {} on the carrier that it was recorded on. If that is gone, {}",
             golden.version,
@@ -251,7 +257,7 @@ fn upkeep_advice(role: &Role, kept: Option<&Record>, error: Error) -> Error {
 pub async fn record(
     engine: &Engine<'_>,
     roles: &[Loaded],
-    options: Options,
+    options: RecordOptions,
 ) -> Result<Vec<RoleResult>> {
     let mut results = Vec::new();
     for plan in super::cases::plans(roles)? {
@@ -281,7 +287,7 @@ pub(super) async fn finish(
 pub(super) fn draft<'a>(
     engine: &'a Engine<'a>,
     plan: &Plan<'a>,
-    options: Options,
+    options: RecordOptions,
 ) -> Result<Option<Draft<'a>>> {
     let role = plan.role;
     // A patch whose golden is gone is not a new line, and recording it would excuse any edit.

@@ -1,26 +1,26 @@
 //! A golden recorded on several machines, each taking some of the tasks.
 
-use super::record::{self, Options};
+use super::record::{self, RecordOptions};
 use crate::error::Result;
 use crate::gate::{self, Behavior, RoleResult, Slice};
 use crate::replay::{Engine, Loaded};
-use crate::role::Track;
+use crate::role::CarrierRecord;
 use serde::{Deserialize, Serialize};
 
 /// One shard's tasks of one role on one carrier.
 #[derive(Serialize, Deserialize)]
-pub struct Part {
+pub struct RecordShard {
     result: RoleResult,
-    track: Track,
+    carrier_record: CarrierRecord,
 }
 
 /// Draws the tasks of `slice`, and writes nothing.
 pub async fn draw(
     engine: &Engine<'_>,
     roles: &[Loaded],
-    options: Options,
+    options: RecordOptions,
     slice: Slice,
-) -> Result<(Vec<RoleResult>, Vec<Part>)> {
+) -> Result<(Vec<RoleResult>, Vec<RecordShard>)> {
     let (mut results, mut parts) = (Vec::new(), Vec::new());
     for plan in super::cases::plans(roles)? {
         let Some(mut draft) = record::draft(engine, &plan, options)? else {
@@ -41,10 +41,10 @@ pub async fn draw(
                 error,
                 ..sampler.result()
             };
-            let mut track = sampler.take_track();
-            track.tasks = slice.of(track.tasks).collect();
+            let mut carrier_record = sampler.take_record();
+            carrier_record.tasks = slice.of(carrier_record.tasks).collect();
             results.push(result.clone());
-            parts.push(Part { result, track });
+            parts.push(RecordShard { result, carrier_record });
         }
     }
     Ok((results, parts))
@@ -54,8 +54,8 @@ pub async fn draw(
 pub async fn join(
     engine: &Engine<'_>,
     roles: &[Loaded],
-    options: Options,
-    parts: &[Part],
+    options: RecordOptions,
+    parts: &[RecordShard],
 ) -> Result<Vec<RoleResult>> {
     let mut results = Vec::new();
     for plan in super::cases::plans(roles)? {
@@ -71,8 +71,8 @@ pub async fn join(
         for sampler in &mut draft.samplers {
             let carrier = sampler.result().carrier;
             own()
-                .filter(|part| part.track.name == carrier)
-                .for_each(|part| sampler.adopt(&part.track, &part.result));
+                .filter(|part| part.carrier_record.name == carrier)
+                .for_each(|part| sampler.adopt(&part.carrier_record, &part.result));
         }
         results.extend(record::finish(engine, &plan, draft).await?);
     }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Options {
+pub struct SequenceOptions {
     /// A git branch or commit to check against too.
     pub base: Option<String>,
     /// Replay even a role whose accepted evidence stands.
@@ -32,7 +32,7 @@ pub async fn check(
     engine: &Engine<'_>,
     hooks: &Hooks,
     mut roles: Vec<Loaded>,
-    options: &Options,
+    options: &SequenceOptions,
     replays: Replays,
 ) -> Result<Run> {
     let project: &Project = engine.project;
@@ -55,7 +55,7 @@ pub async fn check(
                 project,
                 &roles,
                 slice,
-                (Options { base, ..*options }, parts),
+                (SequenceOptions { base, ..*options }, parts),
                 run(results),
             );
         }

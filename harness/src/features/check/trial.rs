@@ -1,11 +1,11 @@
 //! One carrier of one role, replayed against its golden until the statistics decide.
 
 use crate::error::Result;
-use crate::gate::{Behavior, CarrierPlan, GoldenReplay, Plan, RoleResult, Standing};
+use crate::gate::{Behavior, CarrierPlan, GoldenReplay, Plan, PriorEvidence, RoleResult};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, control, rounds};
-use crate::role::{Record, Track};
-use crate::stats::Rule;
+use crate::role::{CarrierRecord, Record};
+use crate::stats::DecisionRule;
 
 /// Which carriers to replay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub enum Scope {
 
 impl Scope {
     pub fn covers(self, carrier: &CarrierPlan) -> bool {
-        let is_unknown = matches!(carrier.standing, Standing::Unknown);
+        let is_unknown = matches!(carrier.standing, PriorEvidence::Unknown);
         match self {
             Scope::Unknown => is_unknown && !carrier.unexercised,
             Scope::UnknownOrUnexercised => is_unknown,
@@ -61,10 +61,10 @@ impl<'a> Trial<'a> {
         };
         // One stream for each change and golden: a rerun is free, and cannot be re-rolled until it passes.
         let purpose =
-            if matches!(carrier.standing, Standing::Unknown) { "check" } else { "replay" };
+            if matches!(carrier.standing, PriorEvidence::Unknown) { "check" } else { "replay" };
         let purpose = format!("{purpose}@{}", golden.identity());
         let mut sampler = Sampler::new(engine, subject, role.tasks.iter().collect(), &purpose)?;
-        let rule = Rule { settings: &role.settings, comparisons: comparisons.max(1) };
+        let rule = DecisionRule { settings: &role.settings, comparisons: comparisons.max(1) };
         let decided = rounds::decide(&mut sampler, carrier.baseline, rule).await;
         let (mut result, mut look) = (sampler.result(), None);
         match decided {
@@ -81,14 +81,17 @@ impl<'a> Trial<'a> {
     }
 
     /// The counts, where they came to a decision, and the result.
-    pub fn into_evidence(mut self) -> (Option<Track>, RoleResult) {
-        (self.look.map(|look| Track { look: Some(look), ..self.sampler.take_track() }), self.result)
+    pub fn into_evidence(mut self) -> (Option<CarrierRecord>, RoleResult) {
+        (
+            self.look.map(|look| CarrierRecord { look: Some(look), ..self.sampler.take_record() }),
+            self.result,
+        )
     }
 
     /// The result, once it is known whether the carrier alone explains a shift.
     pub async fn into_blame(mut self) -> Result<RoleResult> {
         match (self.result.behavior, &self.carrier.standing) {
-            (Behavior::Shifted, Standing::Golden) => {
+            (Behavior::Shifted, PriorEvidence::Golden) => {
                 self.result.golden_replay = Some(GoldenReplay::Moved)
             }
             (Behavior::Shifted, _) if !self.engine.is_dry_run() => {

@@ -1,6 +1,6 @@
 //! One version on one carrier, as `compare` measured it, and which cells can stand in for the first.
 
-use crate::gate::{Behavior, Detail, RoleResult, Specimen, withhold_blind_pass};
+use crate::gate::{Behavior, Detail, RoleResult, TypicalReply, withhold_blind_pass};
 use crate::role::{Api, Bump, NamedCarrier, Role, Spent, Tally, UNREADABLE};
 use crate::stats::{self, Hits, Interval};
 use serde::{Deserialize, Serialize};
@@ -9,10 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The gate's result for one cell, with the cell's own figures where each task has a sample.
 pub struct CellResult {
     pub gate: RoleResult,
-    pub cell: Option<Cell>,
+    pub cell: Option<CellFigures>,
 }
 
-impl Detail for Cell {
+impl Detail for CellFigures {
     const KEY: &'static str = "cell";
 }
 
@@ -20,7 +20,10 @@ impl CellResult {
     /// `None` for the results of another command.
     pub fn all(results: &[RoleResult]) -> Option<Vec<CellResult>> {
         let of = |it: &RoleResult| CellResult { gate: it.clone(), cell: it.details.get() };
-        results.iter().any(|it| it.details.has::<Cell>()).then(|| results.iter().map(of).collect())
+        results
+            .iter()
+            .any(|it| it.details.has::<CellFigures>())
+            .then(|| results.iter().map(of).collect())
     }
 
     pub fn into_result(mut self) -> RoleResult {
@@ -40,7 +43,7 @@ impl std::ops::Deref for CellResult {
 /// A cell's own figures. Its shift from the first cell is the result's `evidence`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Cell {
+pub struct CellFigures {
     pub model: String,
     /// The day of the golden that gave the counts, where one did.
     pub golden: Option<String>,
@@ -77,10 +80,10 @@ pub struct Parted {
     pub task: String,
     pub input: String,
     pub outcomes: BTreeMap<String, u32>,
-    pub reply: Option<Specimen>,
+    pub reply: Option<TypicalReply>,
 }
 
-impl Cell {
+impl CellFigures {
     /// `tallies` has one for each of the role's tasks. `None` unless each has a sample.
     /// `spent` is of the role's own calls, less any judge's.
     pub fn measure(
@@ -88,7 +91,7 @@ impl Cell {
         carrier: &NamedCarrier,
         tallies: &[Tally],
         spent: Spent,
-    ) -> Option<Cell> {
+    ) -> Option<CellFigures> {
         if tallies.iter().any(|tally| tally.samples() == 0) {
             return None;
         }
@@ -109,7 +112,7 @@ impl Cell {
             Some(prices) => counted(1000.0 * prices.cost(&spent.tokens)),
             None => (carrier.spec.api == Api::Embedded).then_some(0.0),
         };
-        Some(Cell {
+        Some(CellFigures {
             model: carrier.spec.model.clone(),
             samples: tallies.iter().map(|tally| u64::from(tally.samples())).sum(),
             mix: outcomes
@@ -123,7 +126,7 @@ impl Cell {
             output_tokens: counted(spent.tokens.output as f64),
             latency_ms: each(spent.milliseconds as f64),
             cost_per_1000: cost,
-            ..Cell::default()
+            ..CellFigures::default()
         })
     }
 }

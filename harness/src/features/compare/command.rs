@@ -1,7 +1,7 @@
 //! `roledrift compare`
 
 use super::lineup::{Which, lineup};
-use super::replay::{Options, compare};
+use super::replay::{CompareOptions, compare};
 use crate::command::spending::Spending;
 use crate::command::{Context, Ended};
 use crate::error::Result;
@@ -41,7 +41,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     project.select(std::slice::from_ref(&args.role))?;
     let loaded = Loaded::read(&project, &args.role)?;
     let entrants = lineup(&project, &loaded, &args.versions, &args.carriers)?;
-    let options = Options { samples: args.samples, replay: args.replay };
+    let options = CompareOptions { samples: args.samples, replay: args.replay };
     let results = args
         .spending
         .run(&project, async |engine| compare(engine, &loaded.role, &entrants, options).await)?;

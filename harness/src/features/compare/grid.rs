@@ -1,6 +1,6 @@
 //! The cells of `compare` side by side, the tasks on which they part, and which can stand in.
 
-use super::cell::{Cell, CellResult, Parted, cell_name, parting_tasks};
+use super::cell::{CellFigures, CellResult, Parted, cell_name, parting_tasks};
 use crate::gate::{Behavior, Block, listed, plural};
 use crate::report::figures::{self, dollars, interval};
 use crate::stats::percent;
@@ -25,7 +25,7 @@ pub fn grid(results: &[CellResult], all: &[CellResult]) -> Block {
         let texts = results.iter().map(|it| text(it).unwrap_or_else(|| UNKNOWN.into()));
         [label.to_owned()].into_iter().chain(texts).collect()
     };
-    let row = |label: &str, text: &dyn Fn(&Cell) -> Option<String>| {
+    let row = |label: &str, text: &dyn Fn(&CellFigures) -> Option<String>| {
         across(label, &|result| text(result.cell.as_ref()?))
     };
     let cells = all.iter().filter_map(|result| result.cell.as_ref());
@@ -120,8 +120,9 @@ pub fn conclusion(all: &[CellResult]) -> Vec<String> {
 
 fn price(all: &[CellResult]) -> String {
     let cost = |result: &CellResult| result.cell.as_ref()?.cost_per_1000;
-    let such =
-        |has: fn(&Cell) -> bool| all.iter().filter(move |it| it.cell.as_ref().is_some_and(has));
+    let such = |has: fn(&CellFigures) -> bool| {
+        all.iter().filter(move |it| it.cell.as_ref().is_some_and(has))
+    };
     let Some((cheapest, least)) = such(|it| it.cheapest).find_map(|it| Some((it, cost(it)?)))
     else {
         return "; with `prices` on the carriers, this would name the cheapest".into();

@@ -1,6 +1,6 @@
 //! What `compare` found: the versions × carriers grid, cost against accuracy, and where cells part.
 
-use super::cell::{Cell, CellResult, cell_name};
+use super::cell::{CellFigures, CellResult, cell_name};
 use super::grid;
 use crate::gate::{Behavior, Block};
 use crate::report::figures::{dollars, percent};
@@ -120,7 +120,7 @@ impl CostAxis {
 
 fn cost_against_accuracy(all: &[CellResult]) -> Markup {
     let point = |result: &CellResult| {
-        let Cell { cost_per_1000, accuracy, .. } = *result.cell.as_ref()?;
+        let CellFigures { cost_per_1000, accuracy, .. } = *result.cell.as_ref()?;
         let (name, behavior) = (cell_name(result, all), result.behavior);
         Some(Point { name, behavior, cost: cost_per_1000?, accuracy: accuracy? })
     };

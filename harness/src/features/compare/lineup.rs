@@ -16,7 +16,7 @@ pub enum Which {
 }
 
 /// One version on one carrier.
-pub struct Entrant {
+pub struct CellSpec {
     pub version: String,
     pub definition: Definition,
     pub carrier: NamedCarrier,
@@ -30,10 +30,10 @@ pub fn lineup(
     Loaded { role, history }: &Loaded,
     versions: &[Which],
     carriers: &[String],
-) -> Result<Vec<Entrant>> {
+) -> Result<Vec<CellSpec>> {
     let named = carriers.iter().map(|name| definition_on(project, &role.name, name));
     let named = named.collect::<Result<Vec<_>>>()?;
-    let mut entrants: Vec<Entrant> = Vec::new();
+    let mut entrants: Vec<CellSpec> = Vec::new();
     for which in if versions.is_empty() { &[Which::Current] } else { versions } {
         let more = match which {
             Which::Current => current(role, history, &named)?,
@@ -44,7 +44,7 @@ pub fn lineup(
         };
         for entrant in more {
             let is_it =
-                |it: &Entrant| it.version == entrant.version && it.carrier == entrant.carrier;
+                |it: &CellSpec| it.version == entrant.version && it.carrier == entrant.carrier;
             if !entrants.iter().any(is_it) {
                 entrants.push(entrant);
             }
@@ -73,7 +73,7 @@ fn current(
     role: &Role,
     history: &History,
     named: &[(Definition, NamedCarrier)],
-) -> Result<Vec<Entrant>> {
+) -> Result<Vec<CellSpec>> {
     let is_edited = history.latest.as_ref().is_some_and(|latest| {
         let is_recorded = |carrier: &NamedCarrier| {
             let fingerprint = role.definition.fingerprint(&carrier.spec);
@@ -85,7 +85,7 @@ fn current(
     let golden = usable_golden(role, history)?;
     let own = role.carriers.iter().map(|it| (role.definition.clone(), it.clone()));
     let cells = if named.is_empty() { own.collect() } else { named.to_vec() };
-    let entrant = |(definition, carrier)| Entrant {
+    let entrant = |(definition, carrier)| CellSpec {
         version: version.clone(),
         definition,
         carrier,
@@ -99,22 +99,26 @@ fn recorded(
     role: &Role,
     history: &History,
     named: &[(Definition, NamedCarrier)],
-) -> Result<Vec<Entrant>> {
+) -> Result<Vec<CellSpec>> {
     let record = history.latest.as_ref().expect("a history at a version holds that version");
     // Decoding parameters are part of a version, so it keeps those that it had on that model.
     let as_recorded = |(_, carrier): &(Definition, NamedCarrier)| {
-        let own = record
-            .carriers
-            .iter()
-            .find(|track| track.name == carrier.name && track.carrier.is_same_model(&carrier.spec));
-        own.map_or_else(|| carrier.clone(), |track| project.carrier_of(track))
+        let own = record.carriers.iter().find(|carrier_record| {
+            carrier_record.name == carrier.name
+                && carrier_record.carrier.is_same_model(&carrier.spec)
+        });
+        own.map_or_else(|| carrier.clone(), |carrier_record| project.carrier_of(carrier_record))
     };
     let carriers: Vec<NamedCarrier> = match named {
-        [] => record.carriers.iter().map(|track| project.carrier_of(track)).collect(),
+        [] => record
+            .carriers
+            .iter()
+            .map(|carrier_record| project.carrier_of(carrier_record))
+            .collect(),
         _ => named.iter().map(as_recorded).collect(),
     };
     let golden = usable_golden(role, history)?;
-    let entrant = |carrier| Entrant {
+    let entrant = |carrier| CellSpec {
         version: record.version.to_string(),
         definition: record.definition.clone(),
         carrier,

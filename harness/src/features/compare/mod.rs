@@ -11,7 +11,7 @@ use crate::command::{Command, Feature};
 use crate::error::Exit;
 use crate::gate::{Behavior, Block, ExitPolicy, RoleResult, Run};
 use crate::report::{View, Views};
-use cell::{Cell, CellResult};
+use cell::{CellFigures, CellResult};
 use maud::Markup;
 
 pub const FEATURE: Feature = Feature { commands, view: Some(&Grid), ..Feature::EMPTY };
@@ -37,7 +37,7 @@ struct Grid;
 impl View for Grid {
     fn state(&self, result: &RoleResult) -> Option<&'static str> {
         match result.behavior {
-            _ if !result.details.has::<Cell>() => None,
+            _ if !result.details.has::<CellFigures>() => None,
             Behavior::Untouched => Some("the others are held against it"),
             Behavior::Undecided => Some("not compared"),
             Behavior::Same | Behavior::Shifted => None,
@@ -49,7 +49,13 @@ impl View for Grid {
     }
 
     fn outcomes(&self, result: &RoleResult) -> Vec<String> {
-        result.details.get::<Cell>().into_iter().flat_map(|it| it.mix).map(|it| it.name).collect()
+        result
+            .details
+            .get::<CellFigures>()
+            .into_iter()
+            .flat_map(|it| it.mix)
+            .map(|it| it.name)
+            .collect()
     }
 
     fn lead(&self, run: &Run, views: Views) -> Option<Markup> {

@@ -1,13 +1,13 @@
 //! Versions × carriers, a round of each in turn, until each is decided against the first.
 
-use super::cell::{self, Cell, CellResult, Parted};
-use super::lineup::Entrant;
+use super::cell::{self, CellFigures, CellResult, Parted};
+use super::lineup::CellSpec;
 use crate::error::{Error, Result};
 use crate::gate::{self, Behavior, Expected, RoleResult, pairs};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, rounds};
-use crate::role::{Definition, Record, Role, Scorer, Spent, Task, Track};
-use crate::stats::{self, Comparison, Decision, Look, Rule};
+use crate::role::{CarrierRecord, Definition, Record, Role, Scorer, Spent, Task};
+use crate::stats::{self, Comparison, Decision, DecisionRule, Look};
 use crate::store::golden_purpose;
 
 /// A shift may be plain after one round, but steadiness and accuracy are not.
@@ -16,7 +16,7 @@ const FEWEST_ROUNDS: u32 = 3;
 const MOST_PARTED: usize = 5;
 
 #[derive(Clone, Copy)]
-pub struct Options {
+pub struct CompareOptions {
     /// Draw this many rounds of every cell, and look once.
     pub samples: Option<u32>,
     /// Use no golden, and no sample from before today.
@@ -24,15 +24,15 @@ pub struct Options {
 }
 
 /// A cell as it is being drawn.
-struct Lane<'a> {
-    entrant: &'a Entrant,
+struct CellSampler<'a> {
+    entrant: &'a CellSpec,
     subject: Subject<'a>,
     purpose: String,
     sampler: Sampler<'a>,
     /// Where a golden gives the counts, so that none is drawn.
-    golden: Option<(&'a Record, &'a Track)>,
+    golden: Option<(&'a Record, &'a CarrierRecord)>,
     /// Its last look, and the first cell's counts at that time.
-    looked: Option<(Comparison, Track)>,
+    looked: Option<(Comparison, CarrierRecord)>,
     error: Option<Error>,
 }
 
@@ -40,16 +40,16 @@ struct Lane<'a> {
 pub async fn compare(
     engine: &Engine<'_>,
     role: &Role,
-    entrants: &[Entrant],
-    options: Options,
+    entrants: &[CellSpec],
+    options: CompareOptions,
 ) -> Result<Vec<RoleResult>> {
     engine.lock(std::slice::from_ref(&role.name)).await?;
     let mut settings = role.settings.clone();
     settings.samples = options.samples.unwrap_or(settings.samples);
-    let rule = Rule { settings: &settings, comparisons: entrants.len() - 1 };
+    let rule = DecisionRule { settings: &settings, comparisons: entrants.len() - 1 };
     let mut lanes = Vec::new();
     for entrant in entrants {
-        let lane = Lane::open(engine, role, entrant, options, &lanes)?;
+        let lane = CellSampler::open(engine, role, entrant, options, &lanes)?;
         lanes.push(lane);
     }
     let fewest = options.samples.unwrap_or(FEWEST_ROUNDS.min(settings.samples));
@@ -74,12 +74,12 @@ pub async fn compare(
 }
 
 /// Draws one round of each open cell in turn, so that a carrier's bad minute is no one cell's alone.
-async fn race(lanes: &mut [Lane<'_>], rule: Rule<'_>, fewest: u32) {
+async fn race(lanes: &mut [CellSampler<'_>], rule: DecisionRule<'_>, fewest: u32) {
     let (first, others) = lanes.split_first_mut().expect("a lineup has two cells or more");
     let most = rule.settings.samples;
     let looks = stats::looks(most);
     for round in 1..=most {
-        let is_compared = first.error.is_none() && others.iter().any(Lane::is_open);
+        let is_compared = first.error.is_none() && others.iter().any(CellSampler::is_open);
         if round > fewest && !is_compared {
             break;
         }
@@ -91,7 +91,7 @@ async fn race(lanes: &mut [Lane<'_>], rule: Rule<'_>, fewest: u32) {
         if first.error.is_some() {
             continue;
         }
-        let baseline = first.sampler.track();
+        let baseline = first.sampler.carrier_record();
         for lane in others.iter_mut().filter(|lane| lane.is_open()) {
             let is_recorded = first.golden.is_some() && lane.golden.is_some();
             let look = match is_recorded || fewest == most {
@@ -108,17 +108,20 @@ async fn race(lanes: &mut [Lane<'_>], rule: Rule<'_>, fewest: u32) {
 
 /// In place of each result, what is left to pay for it.
 fn expected(
-    lanes: &mut [Lane],
+    lanes: &mut [CellSampler],
     results: Vec<CellResult>,
-    rule: Rule,
+    rule: DecisionRule,
     fewest: u32,
 ) -> Result<Vec<RoleResult>> {
     let is_settled = lanes.iter().all(|lane| lane.error.is_none());
-    let recorded = lanes.iter().find_map(|lane| lane.golden).map(|(_, track)| track);
+    let recorded =
+        lanes.iter().find_map(|lane| lane.golden).map(|(_, carrier_record)| carrier_record);
     let tasks = &lanes[0].sampler.tasks;
-    let forecast = recorded.map_or(0, |track| {
+    let forecast = recorded.map_or(0, |carrier_record| {
         stats::forecast(
-            &pairs(tasks.iter().copied(), track, |_, task| Some(&track.task(&task.id)?.tally)),
+            &pairs(tasks.iter().copied(), carrier_record, |_, task| {
+                Some(&carrier_record.task(&task.id)?.tally)
+            }),
             rule,
         )
         .calls
@@ -130,7 +133,7 @@ fn expected(
         let expected = if lane.golden.is_some() {
             let tasks: Vec<&Task> = lane.sampler.tasks.iter().copied().take(MOST_PARTED).collect();
             let one_each = vec![1; tasks.len()];
-            lane.specimens(tasks)?.lacking(&one_each)?.expected(0, recorded)
+            lane.typical_replies(tasks)?.lacking(&one_each)?.expected(0, recorded)
         } else if is_settled || (at > 0 && lane.is_decided()) {
             Expected::default()
         } else {
@@ -149,15 +152,15 @@ fn expected(
     Ok(left)
 }
 
-impl<'a> Lane<'a> {
+impl<'a> CellSampler<'a> {
     fn open(
         engine: &'a Engine<'a>,
         role: &'a Role,
-        entrant: &'a Entrant,
-        options: Options,
-        earlier: &[Lane],
+        entrant: &'a CellSpec,
+        options: CompareOptions,
+        earlier: &[CellSampler],
     ) -> Result<Self> {
-        let Entrant { definition, carrier, .. } = entrant;
+        let CellSpec { definition, carrier, .. } = entrant;
         let fingerprint = definition.fingerprint(&carrier.spec);
         // Cells that are one in all but name must not be held against their own samples.
         let twins = earlier.iter().filter(|it| it.sampler.fingerprint() == fingerprint).count();
@@ -165,9 +168,10 @@ impl<'a> Lane<'a> {
         if options.replay {
             purpose += &format!("@{}", jiff::Timestamp::now().strftime("%F"));
         }
-        let serves = |track: &&Track| {
-            let is_deep = |rounds| track.tasks.iter().all(|it| it.tally.samples() >= rounds);
-            track.fingerprint == fingerprint && options.samples.is_none_or(is_deep)
+        let serves = |carrier_record: &&CarrierRecord| {
+            let is_deep =
+                |rounds| carrier_record.tasks.iter().all(|it| it.tally.samples() >= rounds);
+            carrier_record.fingerprint == fingerprint && options.samples.is_none_or(is_deep)
         };
         let golden = entrant.golden.as_ref().filter(|_| twins == 0 && !options.replay);
         let golden = golden.and_then(|it| Some((it, it.carriers.iter().find(serves)?)));
@@ -180,10 +184,10 @@ impl<'a> Lane<'a> {
             Sampler::new(engine, subject.clone(), role.tasks.iter().collect(), &purpose)?;
         // A task that an old version cannot render is found before any call.
         sampler.lacking(&vec![0; role.tasks.len()])?;
-        if let Some((_, track)) = golden {
-            sampler.adopt(track, &RoleResult::default());
+        if let Some((_, carrier_record)) = golden {
+            sampler.adopt(carrier_record, &RoleResult::default());
         }
-        Ok(Lane { entrant, subject, purpose, sampler, golden, looked: None, error: None })
+        Ok(CellSampler { entrant, subject, purpose, sampler, golden, looked: None, error: None })
     }
 
     fn is_decided(&self) -> bool {
@@ -194,8 +198,8 @@ impl<'a> Lane<'a> {
         self.error.is_none() && !self.is_decided()
     }
 
-    fn wanted(&self, rule: Rule, rounds: u32) -> Vec<u32> {
-        stats::wanted(&rounds::paired(&self.sampler, &self.sampler.track()), rule, rounds)
+    fn wanted(&self, rule: DecisionRule, rounds: u32) -> Vec<u32> {
+        stats::wanted(&rounds::paired(&self.sampler, &self.sampler.carrier_record()), rule, rounds)
     }
 
     async fn draw(&mut self, wanted: &[u32]) {
@@ -204,8 +208,8 @@ impl<'a> Lane<'a> {
         }
     }
 
-    fn result(&self, role: &Role, first: &Lane) -> CellResult {
-        let Entrant { version, definition, carrier, .. } = self.entrant;
+    fn result(&self, role: &Role, first: &CellSampler) -> CellResult {
+        let CellSpec { version, definition, carrier, .. } = self.entrant;
         let before = first.entrant;
         let mut result = RoleResult {
             role: role.name.clone(),
@@ -224,19 +228,22 @@ impl<'a> Lane<'a> {
         let contract = gate::contract::changes(&before.definition, definition);
         result.required_bump = result.required_bump.max(gate::contract::required_bump(&contract));
         let mut spent = self.sampler.own_spending();
-        if let Some((_, track)) = self.golden {
-            result.served = track.served.clone();
+        if let Some((_, carrier_record)) = self.golden {
+            result.served = carrier_record.served.clone();
             // A golden's totals do not tell a judge's calls from the role's own.
-            spent =
-                if is_judged(&role.scorer, definition) { Spent::default() } else { track.spent };
+            spent = if is_judged(&role.scorer, definition) {
+                Spent::default()
+            } else {
+                carrier_record.spent
+            };
         }
-        let cell = Cell::measure(role, carrier, &self.sampler.tallies, spent);
+        let cell = CellFigures::measure(role, carrier, &self.sampler.tallies, spent);
         let golden = self.golden.map(|(record, _)| record.date().to_owned());
-        CellResult { gate: result, cell: cell.map(|cell| Cell { golden, ..cell }) }
+        CellResult { gate: result, cell: cell.map(|cell| CellFigures { golden, ..cell }) }
     }
 
     /// A sampler of `tasks` that has the golden's own replies, if they are still on this machine.
-    fn specimens(&self, mut tasks: Vec<&'a Task>) -> Result<Sampler<'a>> {
+    fn typical_replies(&self, mut tasks: Vec<&'a Task>) -> Result<Sampler<'a>> {
         tasks.sort_by_key(|task| &task.id);
         let open = |purpose: &str| {
             Sampler::new(self.sampler.engine(), self.subject.clone(), tasks.clone(), purpose)
@@ -255,7 +262,8 @@ impl<'a> Lane<'a> {
         let Sampler { tasks, tallies, .. } = &self.sampler;
         let mut drawn = None;
         if self.golden.is_some() {
-            let mut sampler = self.specimens(parting.iter().map(|&at| tasks[at]).collect())?;
+            let mut sampler =
+                self.typical_replies(parting.iter().map(|&at| tasks[at]).collect())?;
             // The counts are the evidence, and stand whether or not a reply can be had.
             if let Err(error) = sampler.draw_to(&vec![1; parting.len()]).await {
                 let warning = format!("no reply of {} to show: {}", result.carrier, error.message);
@@ -268,7 +276,7 @@ impl<'a> Lane<'a> {
             task: tasks[at].id.clone(),
             input: self.sampler.input(&tasks[at].id).unwrap_or_default(),
             outcomes: tallies[at].outcomes.clone(),
-            reply: drawn.as_ref().unwrap_or(&self.sampler).specimen(&tasks[at].id),
+            reply: drawn.as_ref().unwrap_or(&self.sampler).typical_reply(&tasks[at].id),
         };
         result.cell.iter_mut().for_each(|cell| cell.parted = parting.iter().map(side).collect());
         Ok(())

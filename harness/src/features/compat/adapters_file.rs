@@ -48,14 +48,14 @@ struct BackTable {
     relabel: BTreeMap<String, Label>,
 }
 
-pub struct Written {
+pub struct WrittenAdapters {
     pub mappings: Mappings,
     file: TomlFile,
     /// Each major's key under `[from]`, as it is spelled.
     keys: BTreeMap<u64, String>,
 }
 
-impl Written {
+impl WrittenAdapters {
     /// Puts an error at the table of a major's mapping, or else at `canonical`.
     pub fn place(&self, major: Option<u64>, error: Error) -> Error {
         match major.and_then(|major| self.keys.get(&major)) {
@@ -79,7 +79,7 @@ pub fn roles(root: &Path) -> Vec<String> {
     names
 }
 
-pub fn read(root: &Path, role: &str) -> Result<Option<Written>> {
+pub fn read(root: &Path, role: &str) -> Result<Option<WrittenAdapters>> {
     let path = root.join(file(role));
     if !path.exists() {
         return Ok(None);
@@ -104,7 +104,7 @@ pub fn read(root: &Path, role: &str) -> Result<Option<Written>> {
         }
         keys.insert(major, key);
     }
-    Ok(Some(Written { mappings: Mappings { canonical, of_major }, file, keys }))
+    Ok(Some(WrittenAdapters { mappings: Mappings { canonical, of_major }, file, keys }))
 }
 
 impl FromTable {

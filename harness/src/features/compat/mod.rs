@@ -11,7 +11,7 @@ pub mod rules;
 pub mod step_readers;
 pub mod view;
 
-use crate::command::{Command, Feature, Hook, Review, Stage};
+use crate::command::{Command, Feature, FeatureFindings, Hook, Stage};
 use crate::error::Result;
 use crate::gate::unknown_name;
 use crate::project::Project;
@@ -38,7 +38,7 @@ impl Hook for Consumers {
         stage: Stage,
         project: &Project,
         roles: &[Loaded],
-        review: &mut Review,
+        review: &mut FeatureFindings,
     ) -> Result<()> {
         if stage == Stage::Record {
             return Ok(());

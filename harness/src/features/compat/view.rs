@@ -1,6 +1,6 @@
 //! Versions × consumers, why each failing cell fails, and the rollout order.
 
-use super::matrix::{Cell, Column, Matrix, span};
+use super::matrix::{Column, Compatibility, Matrix, span};
 use crate::gate::{Answer, Block, listed};
 
 fn of_role(matrix: &Matrix) -> Vec<Block> {
@@ -24,7 +24,7 @@ fn of_role(matrix: &Matrix) -> Vec<Block> {
     blocks
 }
 
-fn state(cell: &Cell) -> String {
+fn state(cell: &Compatibility) -> String {
     let state = match cell.faults.first() {
         Some(_) if let Some(major) = cell.mended_as => format!("mended by an adapter, as {major}"),
         Some(fault) if cell.in_range => format!("BREAKS: {}", fault.direction),

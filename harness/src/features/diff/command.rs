@@ -11,7 +11,7 @@ use crate::gate::{Behavior, ExitPolicy, Finding, Level, RoleResult, Run, plural}
 use crate::measure::{Reading, label_key};
 use crate::project::Project;
 use crate::role::{Contract, Scorer, Settings, parse_version};
-use crate::stats::Rule;
+use crate::stats::DecisionRule;
 use crate::store::goldens;
 use std::collections::HashSet;
 use std::path::Path;
@@ -138,7 +138,7 @@ fn compare(
         None if Project::find().is_ok() => cx.open_project()?.settings,
         None => Settings::default(),
     };
-    let rule = Rule { settings: &args.over(settings)?, comparisons: 1 };
+    let rule = DecisionRule { settings: &args.over(settings)?, comparisons: 1 };
     let compared = match args.unpaired {
         true => unpaired::arms(sides, rule.settings)?,
         false => paired::recordings(sides, rule)?,

@@ -7,8 +7,8 @@ use crate::gate::rules::UNDECIDED;
 use crate::gate::{self, Behavior, Finding, RoleResult, listed, plural};
 use crate::measure::Reading;
 use crate::project::Project;
-use crate::role::{Bump, History, Record, Role, Settings, Task, Track};
-use crate::stats::{self, Look, Pair, Rule};
+use crate::role::{Bump, CarrierRecord, History, Record, Role, Settings, Task};
+use crate::stats::{self, DecisionRule, Look, Pair};
 use crate::store::goldens;
 use semver::Version;
 use std::collections::BTreeSet;
@@ -16,7 +16,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 /// Two recordings, held against each other over the tasks that both have.
-pub fn recordings(Sides { before, after }: &Sides, rule: Rule) -> Result<RoleResult> {
+pub fn recordings(Sides { before, after }: &Sides, rule: DecisionRule) -> Result<RoleResult> {
     let pairs: Vec<Pair> = before
         .tasks
         .iter()
@@ -156,13 +156,15 @@ impl Versioned {
         }
     }
 
-    /// A track's counts. A patch that has none of its own sent the golden's requests.
-    fn counts<'a>(&'a self, track: &'a Track) -> &'a Track {
-        let golden = self.patched.as_ref().filter(|_| track.tasks.is_empty());
-        golden.map_or(track, |golden| golden.baseline(&track.name, &track.carrier))
+    /// A carrier record's counts. A patch that has none of its own sent the golden's requests.
+    fn counts<'a>(&'a self, carrier_record: &'a CarrierRecord) -> &'a CarrierRecord {
+        let golden = self.patched.as_ref().filter(|_| carrier_record.tasks.is_empty());
+        golden.map_or(carrier_record, |golden| {
+            golden.baseline(&carrier_record.name, &carrier_record.carrier)
+        })
     }
 
-    fn recording(&self, track: &Track) -> Recording {
+    fn recording(&self, carrier_record: &CarrierRecord) -> Recording {
         let recorded = |counts: &crate::role::TaskCounts| {
             let at = self.tasks.binary_search_by(|task| task.id.cmp(&counts.id));
             let Task { expected, critical, tags, .. } =
@@ -173,7 +175,7 @@ impl Versioned {
             )
         };
         Recording {
-            tasks: self.counts(track).tasks.iter().map(recorded).collect(),
+            tasks: self.counts(carrier_record).tasks.iter().map(recorded).collect(),
             ..Recording::default()
         }
     }
@@ -200,19 +202,21 @@ pub fn versions(
     settings: &Settings,
 ) -> Result<Vec<RoleResult>> {
     let (old, new) = (&before.record, &after.record);
-    let rule = Rule { settings, comparisons: new.carriers.len() };
+    let rule = DecisionRule { settings, comparisons: new.carriers.len() };
     let contract =
         gate::contract::required_bump(&gate::contract::changes(&old.definition, &new.definition));
-    let compared = |track: &Track| {
-        let baseline = old.baseline(&track.name, &track.carrier);
-        let mut sides = Sides { before: before.recording(baseline), after: after.recording(track) };
-        let hash = |side: &Versioned, track, id: &str| {
-            side.counts(track).task(id).map(|it| it.hash.clone())
+    let compared = |carrier_record: &CarrierRecord| {
+        let baseline = old.baseline(&carrier_record.name, &carrier_record.carrier);
+        let mut sides =
+            Sides { before: before.recording(baseline), after: after.recording(carrier_record) };
+        let hash = |side: &Versioned, carrier_record, id: &str| {
+            side.counts(carrier_record).task(id).map(|it| it.hash.clone())
         };
         // A task that was reworded in between is another task. Other inputs change every hash.
         if old.definition.input == new.definition.input {
             sides.after.tasks.retain(|id, _| {
-                hash(before, baseline, id).is_none_or(|it| Some(it) == hash(after, track, id))
+                hash(before, baseline, id)
+                    .is_none_or(|it| Some(it) == hash(after, carrier_record, id))
             });
         }
         let mut result = RoleResult::default();
@@ -229,11 +233,11 @@ pub fn versions(
         Ok(RoleResult {
             role: after.role.clone(),
             version: new.version.to_string(),
-            carrier: track.name.clone(),
+            carrier: carrier_record.name.clone(),
             baseline: Some(format!("{} on {}", old.version, baseline.name)),
             changes: gate::changes(
                 (&old.definition, &baseline.carrier),
-                (&new.definition, &track.carrier),
+                (&new.definition, &carrier_record.carrier),
             ),
             required_bump: result.required_bump.max(contract),
             declared_bump: Bump::between(&old.version, &new.version),

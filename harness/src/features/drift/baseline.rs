@@ -7,7 +7,7 @@ use crate::command::StandingDrift;
 use crate::error::Result;
 use crate::project::{Project, changed_code};
 use crate::replay::Loaded;
-use crate::role::{CarrierSpec, Definition, Record, Renderer, Role, Track, hash};
+use crate::role::{CarrierRecord, CarrierSpec, Definition, Record, Renderer, Role, hash};
 use crate::store::goldens;
 
 /// One carrier of a role's highest recorded version, and the version that is replayed on it.
@@ -33,12 +33,12 @@ impl Baseline {
             }
         }
         let mut all: Vec<Baseline> = Vec::new();
-        for (place, track) in latest.carriers.iter().enumerate() {
-            let mut baseline = Baseline::choose(project, &line, track, nights)
-                .unwrap_or_else(|| Baseline::of(&track.name, latest, place));
+        for (place, carrier_record) in latest.carriers.iter().enumerate() {
+            let mut baseline = Baseline::choose(project, &line, carrier_record, nights)
+                .unwrap_or_else(|| Baseline::of(&carrier_record.name, latest, place));
             // Two names for one carrier each keep their own nights.
             if all.iter().any(|it| it.id == baseline.id) {
-                baseline.id = hash::short(&(&baseline.id, &track.name));
+                baseline.id = hash::short(&(&baseline.id, &carrier_record.name));
             }
             all.push(baseline);
         }
@@ -52,7 +52,12 @@ impl Baseline {
 
     /// The earliest version of `line` that can still be replayed on this carrier. It gives way to a
     /// patch that was accepted while it stood shifted: that patch has mended the drift.
-    fn choose(project: &Project, line: &[Record], on: &Track, nights: &Nights) -> Option<Baseline> {
+    fn choose(
+        project: &Project,
+        line: &[Record],
+        on: &CarrierRecord,
+        nights: &Nights,
+    ) -> Option<Baseline> {
         let mut chosen: Option<Baseline> = None;
         let used = carriers(&line.last()?.definition, &on.carrier);
         for record in line {
@@ -69,7 +74,7 @@ impl Baseline {
                 old.shift(nights).is_some()
                     && old.record.version < record.version
                     && nights.last_on(&old.id).is_some_and(|it| it.at < record.recorded_at)
-                    && record.carriers[place].fingerprint != old.track().fingerprint
+                    && record.carriers[place].fingerprint != old.carrier_record().fingerprint
                     && !record.carriers[place].tasks.is_empty()
             };
             if can_stand && chosen.as_ref().is_none_or(mends) {
@@ -79,7 +84,7 @@ impl Baseline {
         chosen
     }
 
-    pub fn track(&self) -> &Track {
+    pub fn carrier_record(&self) -> &CarrierRecord {
         &self.record.carriers[self.place]
     }
 
@@ -110,9 +115,10 @@ fn as_counted(project: &Project, role: &str, golden: &Record) -> Result<Vec<Reco
         return Ok(vec![golden.clone()]);
     }
     let mut counted = Record { definition: origin.definition.clone(), ..golden.clone() };
-    for track in &mut counted.carriers {
-        let earlier = origin.baseline(&track.name, &track.carrier);
-        (track.carrier, track.fingerprint) = (earlier.carrier.clone(), earlier.fingerprint.clone());
+    for carrier_record in &mut counted.carriers {
+        let earlier = origin.baseline(&carrier_record.name, &carrier_record.carrier);
+        (carrier_record.carrier, carrier_record.fingerprint) =
+            (earlier.carrier.clone(), earlier.fingerprint.clone());
     }
     Ok(vec![counted, Record { patch, ..golden.clone() }])
 }
@@ -132,10 +138,13 @@ pub fn reported(project: &Project, loaded: &Loaded) -> Result<Option<StandingDri
     let Some(latest) = history.latest.as_ref().filter(|_| !nights.entries.is_empty()) else {
         return Ok(None);
     };
-    let of = |(baseline, track): (&Baseline, &Track)| {
+    let of = |(baseline, carrier_record): (&Baseline, &CarrierRecord)| {
         let mut prints = role.carriers.iter().map(|it| role.definition.fingerprint(&it.spec));
         let began = baseline.shift(&nights)?.began.clone();
-        Some(StandingDrift { began, is_unedited: prints.any(|it| it == track.fingerprint) })
+        Some(StandingDrift {
+            began,
+            is_unedited: prints.any(|it| it == carrier_record.fingerprint),
+        })
     };
     let baselines = Baseline::all(project, loaded, &nights)?;
     let all = baselines.iter().zip(&latest.carriers).filter_map(of);

@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Options {
+struct ShardOptions {
     /// Where the histories stood, since each shard pooled their nights.
     history: String,
 }
@@ -41,7 +41,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
             return Ok(Run::new("drift", watched.record(drawn)?).into());
         };
         let handed =
-            (Options { history: watched.state() }, drawn.iter().map(|it| json!(it)).collect());
+            (ShardOptions { history: watched.state() }, drawn.iter().map(|it| json!(it)).collect());
         hand_over(&project, &roles, slice, handed, Run::new("drift", watched.judge(drawn)))
             .map(Ended::from)
     });
@@ -49,7 +49,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
 }
 
 pub fn merge(cx: &Context, project: &Project, joined: Joined) -> Result<Ended> {
-    let (roles, options, drawn): (_, Options, _) = joined.take()?;
+    let (roles, options, drawn): (_, ShardOptions, _) = joined.take()?;
     let names: Vec<String> = roles.iter().map(|it| it.role.name.clone()).collect();
     Spending::NOTHING.run(project, async |engine| {
         engine.lock(&names).await?;

@@ -13,7 +13,7 @@ pub const FOLDER: &str = "reports/drift";
 const FORMAT: u32 = 1;
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct HistoryLine<'a> {
     format: u32,
     #[serde(flatten)]
     entry: &'a NightEntry,
@@ -66,7 +66,7 @@ fn is_possible(tally: &Tally) -> bool {
 
 pub fn write(root: &Path, nights: &Nights) -> Result<()> {
     let line = |entry| {
-        let mut json = serde_json::json!(Line { format: FORMAT, entry });
+        let mut json = serde_json::json!(HistoryLine { format: FORMAT, entry });
         shorten(&mut json);
         format!("{json}\n")
     };

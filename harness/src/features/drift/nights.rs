@@ -4,7 +4,7 @@ use super::result::{Drift, Night, ServedChange, Shift};
 use crate::gate::rules::{CARRIER_DRIFTED, SERVED_MODEL_CHANGED, UNDECIDED};
 use crate::gate::{Behavior, Finding, Level, command, listed};
 use crate::role::{Role, Tally};
-use crate::stats::{Stretch, Watch};
+use crate::stats::{DriftMonitor, Stretch};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -27,7 +27,7 @@ pub struct NightEntry {
     pub lasted: Option<usize>,
     /// Kept only while the night is pooled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub counts: Option<Counts>,
+    pub counts: Option<NightCounts>,
     /// Kept on the last night that drew some of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub own_baseline: Option<OwnBaseline>,
@@ -37,12 +37,12 @@ pub struct NightEntry {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OwnBaseline {
     pub served: BTreeSet<String>,
-    pub counts: Counts,
+    pub counts: NightCounts,
 }
 
 /// Tallies by their tasks' keys. Most tasks have one of a few, so each is written once.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Counts(pub Vec<Alike>);
+pub struct NightCounts(pub Vec<Alike>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alike {
@@ -52,8 +52,8 @@ pub struct Alike {
     tasks: String,
 }
 
-impl Counts {
-    pub fn of(keys: &[String], tallies: &[Tally]) -> Counts {
+impl NightCounts {
+    pub fn of(keys: &[String], tallies: &[Tally]) -> NightCounts {
         let mut groups: BTreeMap<String, (&Tally, Vec<&str>)> = BTreeMap::new();
         for (key, tally) in keys.iter().zip(tallies) {
             let text = serde_json::to_string(tally).expect("a tally is valid JSON");
@@ -63,7 +63,7 @@ impl Counts {
             tally: tally.clone(),
             tasks: keys.join(" "),
         };
-        Counts(groups.into_values().map(alike).collect())
+        NightCounts(groups.into_values().map(alike).collect())
     }
 
     /// One for each key, and empty for a task that is new or reworded since.
@@ -102,14 +102,14 @@ impl Nights {
         Some(&pooled.nth(nights_ago.checked_sub(1)?)?.night.date)
     }
 
-    pub fn watch(&self, baseline_id: &str, keys: &[String]) -> Watch {
+    pub fn watch(&self, baseline_id: &str, keys: &[String]) -> DriftMonitor {
         let tallies = |it: &NightEntry| Some(it.counts.as_ref()?.tallies(keys));
         let nights: Vec<_> = self.on(baseline_id).filter_map(tallies).collect();
         let standing = self.last_on(baseline_id).and_then(|last| {
             let is_small = last.shift.as_ref()?.is_small;
             Some(Stretch { nights: last.lasted?.min(nights.len()), is_small })
         });
-        Watch { nights, standing }
+        DriftMonitor { nights, standing }
     }
 
     /// Adds a night, after which the last `pooled` nights of its baseline keep their counts.

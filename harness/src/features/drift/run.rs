@@ -3,22 +3,22 @@
 use super::baseline::Baseline;
 use super::history_file;
 use super::nights::{Nights, drift_findings, served_since};
-use super::tonight::{Drawn, Tonight};
+use super::tonight::{DrawnNight, Tonight};
 use crate::command::Hooks;
 use crate::error::{Error, Result};
 use crate::gate::{self, Behavior, Plan, RoleResult, Slice};
 use crate::project::Project;
 use crate::replay::{Engine, Loaded};
 use crate::role::{Bump, hash};
-use crate::stats::Rule;
+use crate::stats::DecisionRule;
 
 pub struct Watched<'a> {
     project: &'a Project,
     hooks: &'a Hooks,
-    cases: Vec<Case<'a>>,
+    cases: Vec<WatchedRole<'a>>,
 }
 
-struct Case<'a> {
+struct WatchedRole<'a> {
     plan: Plan<'a>,
     nights: Nights,
     /// None where a rule stops the role, as it would in `check`.
@@ -35,32 +35,33 @@ impl<'a> Watched<'a> {
                 true => Vec::new(),
                 false => Baseline::all(project, loaded, &nights)?,
             };
-            Ok(Case { plan, nights, baselines })
+            Ok(WatchedRole { plan, nights, baselines })
         };
         Ok(Watched { project, hooks, cases: roles.iter().map(case).collect::<Result<_>>()? })
     }
 
     /// The hash of where the histories stand.
     pub fn state(&self) -> String {
-        let last = |case: &Case| case.nights.entries.last().map(|it| it.at.clone());
+        let last = |case: &WatchedRole| case.nights.entries.last().map(|it| it.at.clone());
         hash::short(&self.cases.iter().map(last).collect::<Vec<_>>())
     }
 
     /// Replays the units of `slice`, under the false-alarm budget of all of them.
-    pub async fn replay(&self, engine: &Engine<'_>, slice: Slice) -> Result<Vec<Drawn>> {
+    pub async fn replay(&self, engine: &Engine<'_>, slice: Slice) -> Result<Vec<DrawnNight>> {
         let units = || self.cases.iter().flat_map(|it| it.baselines.iter().map(move |b| (it, b)));
         let (comparisons, mut drawn) = (units().count(), Vec::new());
-        for (Case { plan, nights, .. }, baseline) in slice.of(units()) {
-            let (role, rule) = (plan.role, Rule { settings: &plan.role.settings, comparisons });
+        for (WatchedRole { plan, nights, .. }, baseline) in slice.of(units()) {
+            let (role, rule) =
+                (plan.role, DecisionRule { settings: &plan.role.settings, comparisons });
             drawn.push(Tonight::new(engine, role, baseline, nights, rule)?.run().await?);
         }
         Ok(drawn)
     }
 
     /// Gives a result for each of `drawn`, with the nights before it, and for each role that was stopped.
-    pub fn judge(&mut self, mut drawn: Vec<Drawn>) -> Vec<RoleResult> {
+    pub fn judge(&mut self, mut drawn: Vec<DrawnNight>) -> Vec<RoleResult> {
         let mut results = Vec::new();
-        for Case { plan, nights, baselines } in &mut self.cases {
+        for WatchedRole { plan, nights, baselines } in &mut self.cases {
             if baselines.is_empty() {
                 results.extend(gate::judge(plan, Vec::new()));
             }
@@ -69,7 +70,7 @@ impl<'a> Watched<'a> {
                 let Some(at) = drawn.iter().position(|it| it.is_of(plan, baseline)) else {
                     continue;
                 };
-                let Drawn { mut result, entry, pooled } = drawn.swap_remove(at);
+                let DrawnNight { mut result, entry, pooled } = drawn.swap_remove(at);
                 if let Some(entry) = entry {
                     nights.add(entry, pooled);
                     tell(self.project, self.hooks, plan, nights, baseline, &mut result);
@@ -84,8 +85,8 @@ impl<'a> Watched<'a> {
     }
 
     /// As [`Watched::judge`], for a whole run, whose nights are then written.
-    pub fn record(mut self, drawn: Vec<Drawn>) -> Result<Vec<RoleResult>> {
-        for Case { plan, baselines, .. } in &self.cases {
+    pub fn record(mut self, drawn: Vec<DrawnNight>) -> Result<Vec<RoleResult>> {
+        for WatchedRole { plan, baselines, .. } in &self.cases {
             if let Some(it) = baselines.iter().find(|b| !drawn.iter().any(|it| it.is_of(plan, b))) {
                 let (role, carrier) = (&plan.role.name, &it.carrier);
                 return Err(Error::input(format!("no shard replayed {role} on {carrier}")));
@@ -93,7 +94,7 @@ impl<'a> Watched<'a> {
         }
         let before: Vec<usize> = self.cases.iter().map(|it| it.nights.entries.len()).collect();
         let results = self.judge(drawn);
-        for (Case { nights, .. }, before) in self.cases.iter().zip(before) {
+        for (WatchedRole { nights, .. }, before) in self.cases.iter().zip(before) {
             if nights.entries.len() > before {
                 history_file::write(&self.project.root, nights)?;
             }
@@ -102,7 +103,7 @@ impl<'a> Watched<'a> {
     }
 }
 
-impl Drawn {
+impl DrawnNight {
     fn is_of(&self, plan: &Plan, baseline: &Baseline) -> bool {
         self.result.role == plan.role.name && self.result.carrier == baseline.carrier
     }
@@ -150,7 +151,7 @@ fn tell(
         result.findings.extend(warning);
     }
     let own = nights.own_baseline(&baseline.id);
-    let recorded = own.map_or(&baseline.track().served, |it| &it.served);
+    let recorded = own.map_or(&baseline.carrier_record().served, |it| &it.served);
     if nights.last_on(&baseline.id).is_some() {
         let mut findings = drift_findings(plan.role, &drift, &plan.version_after(Bump::Minor));
         findings.extend(served_since(recorded, &drift));
@@ -159,6 +160,6 @@ fn tell(
     let is_shifted = result.behavior == Behavior::Shifted;
     result.required_bump = if is_shifted { Bump::Minor } else { Bump::None };
     result.details.set(&drift);
-    let (definition, spent) = (&baseline.record.definition, baseline.track().spent);
+    let (definition, spent) = (&baseline.record.definition, baseline.carrier_record().spent);
     gate::outline(plan.role, Some(definition), Some(spent), result);
 }

@@ -1,15 +1,15 @@
 //! One night of one role on one carrier: new samples, held against the baseline and pooled.
 
 use super::baseline::Baseline;
-use super::nights::{Counts, NightEntry, Nights, OwnBaseline};
+use super::nights::{NightCounts, NightEntry, Nights, OwnBaseline};
 use super::result::{Night, Shift};
 use super::rules::OWN_BASELINE;
 use crate::error::{Error, Exit, Reason, Result};
 use crate::gate::{self, Behavior, Expected, RoleResult, pairs, plural};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, rounds};
-use crate::role::{Renderer, Role, Tally, Task, Track};
-use crate::stats::{self, Comparison, Decision, Look, Move, Pair, Rule, Stretch};
+use crate::role::{CarrierRecord, Renderer, Role, Tally, Task};
+use crate::stats::{self, Comparison, Decision, DecisionRule, Look, Move, Pair, Stretch};
 use crate::store;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ pub struct Tonight<'a> {
     role: &'a Role,
     baseline: &'a Baseline,
     nights: &'a Nights,
-    rule: Rule<'a>,
+    rule: DecisionRule<'a>,
     keys: Vec<String>,
     result: RoleResult,
     entry: NightEntry,
@@ -31,14 +31,14 @@ impl<'a> Tonight<'a> {
         role: &'a Role,
         baseline: &'a Baseline,
         nights: &'a Nights,
-        rule: Rule<'a>,
+        rule: DecisionRule<'a>,
     ) -> Result<Self> {
         let (at, version) = (store::now(), baseline.record.version.to_string());
         let result = RoleResult {
             role: role.name.clone(),
             version: role.version.to_string(),
             carrier: baseline.carrier.clone(),
-            baseline: Some(format!("{version} on {}", baseline.track().name)),
+            baseline: Some(format!("{version} on {}", baseline.carrier_record().name)),
             ..RoleResult::default()
         };
         let entry = NightEntry {
@@ -52,7 +52,7 @@ impl<'a> Tonight<'a> {
         Ok(Tonight { engine, role, baseline, nights, rule, keys, result, entry, pooled: 0 })
     }
 
-    pub async fn run(mut self) -> Result<Drawn> {
+    pub async fn run(mut self) -> Result<DrawnNight> {
         let mut is_night = !self.engine.is_dry_run();
         if !is_night {
             self.result.expected = Some(self.expected()?);
@@ -62,13 +62,13 @@ impl<'a> Tonight<'a> {
             self.result.error = Some(starts_anew(error).into());
         }
         let Tonight { result, entry, pooled, .. } = self;
-        Ok(Drawn { result, entry: is_night.then_some(entry), pooled })
+        Ok(DrawnNight { result, entry: is_night.then_some(entry), pooled })
     }
 
     /// A stream that no other run has read, also for a carrier that seeds its draws from the name.
     fn sampler(&self, purpose: &str) -> Result<Sampler<'a>> {
         let Tonight { engine, role, baseline, .. } = *self;
-        let subject = Subject::of_golden(engine, role, &baseline.record, baseline.track());
+        let subject = Subject::of_golden(engine, role, &baseline.record, baseline.carrier_record());
         let purpose = format!("{purpose}-{:016x}", fastrand::u64(..));
         Sampler::new(engine, subject, role.tasks.iter().collect(), &purpose)
     }
@@ -97,10 +97,10 @@ impl<'a> Tonight<'a> {
     }
 
     fn expected(&self) -> Result<Expected> {
-        let (sampler, track) = (self.sampler("drift")?, self.baseline.track());
+        let (sampler, carrier_record) = (self.sampler("drift")?, self.baseline.carrier_record());
         let (tasks, settings, rule) = (&self.role.tasks, &self.role.settings, self.rule);
         let first = stats::night_looks(tasks.len(), settings)[0];
-        let pairs = pairs(tasks, track, |at, _| Some(&sampler.tallies[at]));
+        let pairs = pairs(tasks, carrier_record, |at, _| Some(&sampler.tallies[at]));
         let wanted = |rounds| match pairs.len() == tasks.len() {
             true => stats::wanted(&pairs, stats::nightly(rule), rounds),
             false => vec![rounds; tasks.len()],
@@ -109,45 +109,47 @@ impl<'a> Tonight<'a> {
         let own = self.own_baseline()?;
         let likely = if own.is_some() { 0 } else { stats::forecast(&pairs, rule).calls };
         let lacking = sampler.lacking(&wanted(settings.samples))?;
-        let night = lacking.expected(likely.max(planned), Some(track));
+        let night = lacking.expected(likely.max(planned), Some(carrier_record));
         let Some((own, depths)) = own else { return Ok(night) };
-        Ok(night.and(own.lacking(&depths)?.expected(u64::MAX, Some(track)), true))
+        Ok(night.and(own.lacking(&depths)?.expected(u64::MAX, Some(carrier_record)), true))
     }
 
     async fn draw(&mut self) -> Result<()> {
         let Some((mut sampler, depths)) = self.own_baseline()? else {
-            return self.replay(self.baseline.track()).await;
+            return self.replay(self.baseline.carrier_record()).await;
         };
         let drawn = sampler.draw_to(&depths).await;
         let known = self.nights.own_baseline(&self.baseline.id);
         let has_moved = drawn.is_ok() && known.is_none() && self.has_moved_since_patch(&sampler)?;
-        let counts = Counts::of(&self.keys, &sampler.tallies);
-        let mut track = sampler.take_track();
+        let counts = NightCounts::of(&self.keys, &sampler.tallies);
+        let mut carrier_record = sampler.take_record();
         self.settle(sampler, "drift-baseline")?;
         drawn?;
         if has_moved {
             return Ok(());
         }
-        track.served = known.map_or(track.served, |it| it.served.clone());
-        if track.spent.samples > 0 {
-            self.entry.own_baseline = Some(OwnBaseline { served: track.served.clone(), counts });
+        carrier_record.served = known.map_or(carrier_record.served, |it| it.served.clone());
+        if carrier_record.spent.samples > 0 {
+            self.entry.own_baseline =
+                Some(OwnBaseline { served: carrier_record.served.clone(), counts });
             let message = format!(
                 "the golden cannot stand for {} on this carrier, so {} went to a baseline of its own",
                 self.baseline.record.version,
-                plural(track.spent.samples, "sample")
+                plural(carrier_record.spent.samples, "sample")
             );
             self.result.findings.push(OWN_BASELINE.finding(message));
         }
-        self.replay(&track).await
+        self.replay(&carrier_record).await
     }
 
     /// A carrier that drifted after the patch was accepted must not become its baseline.
     fn has_moved_since_patch(&mut self, sampler: &Sampler) -> Result<bool> {
         let Tonight { role, baseline, .. } = *self;
-        let (record, track) = (&baseline.record, baseline.track());
+        let (record, carrier_record) = (&baseline.record, baseline.carrier_record());
         let renderer = Renderer::new(&record.definition)?;
-        let pairs = pairs(&role.tasks, track, |at, task| {
-            let is_alike = track.task(&task.id)?.hash == renderer.task_hash(task, &role.scorer);
+        let pairs = pairs(&role.tasks, carrier_record, |at, task| {
+            let is_alike =
+                carrier_record.task(&task.id)?.hash == renderer.task_hash(task, &role.scorer);
             is_alike.then(|| &sampler.tallies[at])
         });
         let comparison = stats::compare(&pairs, stats::nightly(self.rule), Look::Only);
@@ -159,18 +161,18 @@ impl<'a> Tonight<'a> {
             is_another: false,
             size: stats::size(&pairs, &role.settings),
         };
-        self.describe(sampler, track, &pairs, comparison, Some(found));
+        self.describe(sampler, carrier_record, &pairs, comparison, Some(found));
         Ok(true)
     }
 
-    async fn replay(&mut self, baseline: &Track) -> Result<()> {
+    async fn replay(&mut self, baseline: &CarrierRecord) -> Result<()> {
         let mut sampler = self.sampler("drift")?;
         let decided = self.decide(&mut sampler, baseline).await;
         self.settle(sampler, "drift")?;
         decided
     }
 
-    async fn decide(&mut self, sampler: &mut Sampler<'_>, baseline: &Track) -> Result<()> {
+    async fn decide(&mut self, sampler: &mut Sampler<'_>, baseline: &CarrierRecord) -> Result<()> {
         let Tonight { role, rule, .. } = *self;
         let mut watch = self.nights.watch(&self.baseline.id, &self.keys);
         let mut looks = stats::night_looks(role.tasks.len(), &role.settings).into_iter();
@@ -188,7 +190,7 @@ impl<'a> Tonight<'a> {
         };
         let (planned, pairs) = (planned.unwrap_or_default(), rounds::paired(sampler, baseline));
         let mut found = watch.close(&stats::against(&pairs, &planned), &tonight, rule);
-        self.entry.counts = Some(Counts::of(&self.keys, &planned));
+        self.entry.counts = Some(NightCounts::of(&self.keys, &planned));
         self.entry.lasted = found.map(|it| it.stretch.nights);
         self.pooled = watch.nights.len();
 
@@ -214,7 +216,7 @@ impl<'a> Tonight<'a> {
     fn describe(
         &mut self,
         sampler: &Sampler,
-        baseline: &Track,
+        baseline: &CarrierRecord,
         pairs: &[Pair],
         tonight: Comparison,
         found: Option<Move>,
@@ -266,7 +268,7 @@ pub fn starts_anew(error: Error) -> Error {
 
 /// One role's night on one carrier, not yet in the history. Shards hand these to `merge`.
 #[derive(Serialize, Deserialize)]
-pub struct Drawn {
+pub struct DrawnNight {
     pub(super) result: RoleResult,
     /// `None` after a dry run or bad input.
     pub(super) entry: Option<NightEntry>,

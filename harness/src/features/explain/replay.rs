@@ -2,27 +2,27 @@
 
 use super::parts::{Parts, Subset};
 use super::result::{Cause, Explanation};
-use super::search::{Found, Search, Terms, USUAL_SUBSETS, Use, without};
-use super::subsets::Replays;
+use super::search::{Search, SearchResult, Terms, USUAL_SUBSETS, Use, without};
+use super::subsets::SubsetReplays;
 use crate::error::{Error, Result};
 use crate::gate::{self, Behavior, Expected, Replies, RoleResult, command};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, control, rounds};
-use crate::role::{Api, Bump, NamedCarrier, Record, Renderer, Role, Task, Track};
-use crate::stats::{self, Comparison, Decision, Followed, Rule};
+use crate::role::{Api, Bump, CarrierRecord, NamedCarrier, Record, Renderer, Role, Task};
+use crate::stats::{self, Comparison, Decision, DecisionRule, Followed};
 
 /// More of the moved tasks would cost calls and tell nothing new.
 const MOST_TASKS: u64 = 24;
 const FEWEST_TASKS: u64 = 4;
 
 /// One carrier of a role, and the golden that it is held against.
-struct Case<'a> {
+struct ExplainedCarrier<'a> {
     engine: &'a Engine<'a>,
     role: &'a Role,
     golden: &'a Record,
-    baseline: &'a Track,
+    baseline: &'a CarrierRecord,
     subject: Subject<'a>,
-    rule: Rule<'a>,
+    rule: DecisionRule<'a>,
     /// The search may cost what a golden of this depth does.
     samples: u32,
 }
@@ -38,7 +38,7 @@ pub async fn explain(
     let baseline = |it: &NamedCarrier| golden.baseline(&it.name, &it.spec);
     let is_edited =
         |it: &&NamedCarrier| role.definition.fingerprint(&it.spec) != baseline(it).fingerprint;
-    let rule = Rule {
+    let rule = DecisionRule {
         settings: &role.settings,
         comparisons: role.carriers.iter().filter(is_edited).count(),
     };
@@ -63,7 +63,7 @@ pub async fn explain(
                 contract: &golden.definition.contract,
                 ..Subject::of_role(role, carrier)
             };
-            let case = Case { engine, role, golden, baseline, subject, rule, samples };
+            let case = ExplainedCarrier { engine, role, golden, baseline, subject, rule, samples };
             result.error = case.explain(&mut result).await.err().map(Into::into);
         } else {
             result.behavior = Behavior::Untouched;
@@ -75,10 +75,10 @@ pub async fn explain(
     Ok(results)
 }
 
-impl<'a> Case<'a> {
+impl<'a> ExplainedCarrier<'a> {
     /// The suite's tasks that the golden has, as they are now worded and read.
     fn tasks(&self) -> Result<Vec<&'a Task>> {
-        let Case { role, golden, baseline, .. } = *self;
+        let ExplainedCarrier { role, golden, baseline, .. } = *self;
         let renderer = Renderer::new(&golden.definition)?;
         let is_recorded = |task: &&Task| {
             baseline
@@ -98,7 +98,7 @@ impl<'a> Case<'a> {
     }
 
     async fn explain(&self, result: &mut RoleResult) -> Result<()> {
-        let Case { engine, role, golden, baseline, rule, .. } = *self;
+        let ExplainedCarrier { engine, role, golden, baseline, rule, .. } = *self;
         let (old, new) = (&golden.definition, &role.definition);
         let parts = Parts::between((old, &baseline.carrier), (new, &self.subject.carrier.spec));
         let code = match self.subject.carrier.spec.api {
@@ -171,7 +171,7 @@ impl<'a> Case<'a> {
         explanation: &mut Explanation,
         result: &mut RoleResult,
     ) -> Result<()> {
-        let Case { engine, role, golden, baseline, rule, .. } = *self;
+        let ExplainedCarrier { engine, role, golden, baseline, rule, .. } = *self;
         let (pairs, budget) = (rounds::paired(check, baseline), self.budget(check));
         let followed = Followed::of(&pairs, shift, rule);
         let most = (budget / USUAL_SUBSETS).clamp(FEWEST_TASKS, MOST_TASKS);
@@ -184,7 +184,7 @@ impl<'a> Case<'a> {
         let false_alarms = role.settings.false_alarms / rule.comparisons as f64;
         let terms =
             Terms { parts: parts.count(), tasks: leanings.len() as u64, budget, false_alarms };
-        let mut replays = Replays {
+        let mut replays = SubsetReplays {
             engine,
             subject: self.subject.clone(),
             old_carrier: engine.project.carrier_of(baseline),
@@ -203,7 +203,7 @@ impl<'a> Case<'a> {
         let (none, all) = (Subset::new(), (0..parts.count()).collect::<Subset>());
         (explanation.none, explanation.all) = (moved(Use::Search, &none), moved(Use::Search, &all));
         match &found {
-            Ok(Found::Cause(cause, used)) => {
+            Ok(SearchResult::Cause(cause, used)) => {
                 let guilty = |&at: &usize| Cause {
                     without: moved(*used, &without(cause, at)).filter(|_| cause.len() > 1),
                     ..parts.describe(at)
@@ -211,33 +211,35 @@ impl<'a> Case<'a> {
                 result.details.set(&Vec::from_iter(cause.iter().map(guilty)));
                 explanation.cause = moved(*used, cause);
             }
-            Ok(Found::Suspects(suspects)) => {
+            Ok(SearchResult::Suspects(suspects)) => {
                 explanation.suspects = suspects.iter().map(|&at| parts.describe(at)).collect();
             }
-            Ok(Found::NoShift) | Err(_) => {}
+            Ok(SearchResult::NoShift) | Err(_) => {}
         }
         result.add_cost_of(&replays.paid);
         match found? {
-            Found::Cause(cause, used) => result.replies = replies(&replays, used, &cause).await?,
-            Found::NoShift if explanation.code.is_empty() && !result.moved.is_empty() => {
+            SearchResult::Cause(cause, used) => {
+                result.replies = replies(&replays, used, &cause).await?
+            }
+            SearchResult::NoShift if explanation.code.is_empty() && !result.moved.is_empty() => {
                 control::replay_golden(engine, role, (golden, baseline), check, result).await?;
             }
-            Found::NoShift | Found::Suspects(_) => {}
+            SearchResult::NoShift | SearchResult::Suspects(_) => {}
         }
         Ok(())
     }
 }
 
 /// A typical reply to each task without the change and under its cause, those that differ first.
-async fn replies(replays: &Replays<'_>, used: Use, cause: &Subset) -> Result<Vec<Replies>> {
+async fn replies(replays: &SubsetReplays<'_>, used: Use, cause: &Subset) -> Result<Vec<Replies>> {
     let (old, new) = (replays.parts.blend(&Subset::new()), replays.parts.blend(cause));
     let before = replays.recall(Use::Search, &Subset::new(), &old).await?;
     let after = replays.recall(used, cause, &new).await?;
     let of_task = |task: &&Task| Replies {
         task: task.id.clone(),
         input: after.input(&task.id).unwrap_or_default(),
-        before: before.specimen(&task.id),
-        after: after.specimen(&task.id),
+        before: before.typical_reply(&task.id),
+        after: after.typical_reply(&task.id),
     };
     let mut replies: Vec<Replies> = replays.tasks.iter().map(of_task).collect();
     replies.sort_by_key(|it| {

@@ -31,7 +31,7 @@ pub enum Use {
     Proof,
 }
 
-pub trait Bench {
+pub trait SubsetSampler {
     /// For each task, how many of its first `rounds` samples under `subset` moved. `None` if those
     /// parts cannot be replayed without the others, which is never so for none or all of them.
     async fn draw(&mut self, used: Use, subset: &Subset, rounds: u32) -> Result<Option<Vec<Hits>>>;
@@ -49,7 +49,7 @@ pub struct Terms {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Found {
+pub enum SearchResult {
     /// With the samples that prove it.
     Cause(Subset, Use),
     /// The budget ran out on these.
@@ -99,7 +99,7 @@ pub fn without(subset: &Subset, part: usize) -> Subset {
     subset.iter().copied().filter(|it| *it != part).collect()
 }
 
-impl<'b, B: Bench> Search<'b, B> {
+impl<'b, B: SubsetSampler> Search<'b, B> {
     pub fn new(bench: &'b mut B, terms: Terms) -> Self {
         let all: Subset = (0..terms.parts).collect();
         Search {
@@ -119,20 +119,20 @@ impl<'b, B: Bench> Search<'b, B> {
         self.drawn.get(&(used, subset.clone()))?.as_deref()
     }
 
-    pub async fn run(&mut self) -> Result<Found> {
+    pub async fn run(&mut self) -> Result<SearchResult> {
         match self.stages().await {
             Ok(found) => Ok(found),
-            Err(Stop::Spent) => Ok(Found::Suspects(self.suspects.clone())),
+            Err(Stop::Spent) => Ok(SearchResult::Suspects(self.suspects.clone())),
             Err(Stop::Failed(error)) => Err(error),
         }
     }
 
-    async fn stages(&mut self) -> Result<Found, Stop> {
+    async fn stages(&mut self) -> Result<SearchResult, Stop> {
         if !self.shifts_again().await? {
-            return Ok(Found::NoShift);
+            return Ok(SearchResult::NoShift);
         }
         if self.terms.parts == 1 {
-            return Ok(Found::Cause(self.all.clone(), Use::Search));
+            return Ok(SearchResult::Cause(self.all.clone(), Use::Search));
         }
         self.limit = self.terms.budget * 3 / 4;
         self.found = self.narrow(Subset::new(), self.all.clone()).await?;
@@ -147,7 +147,7 @@ impl<'b, B: Bench> Search<'b, B> {
         }
         (self.limit, self.suspects) = (self.terms.budget, self.found.clone());
         self.prove().await?;
-        Ok(Found::Cause(self.found.clone(), Use::Proof))
+        Ok(SearchResult::Cause(self.found.clone(), Use::Proof))
     }
 
     /// The rounds of one subset that `samples` pay for.

@@ -1,7 +1,7 @@
 //! Replays the moved tasks under subsets of a change.
 
 use super::parts::{Blend, Parts, Subset};
-use super::search::{Bench, Use};
+use super::search::{SubsetSampler, Use};
 use crate::error::{Exit, Result};
 use crate::gate::{RoleResult, listed};
 use crate::replay::Engine;
@@ -10,7 +10,7 @@ use crate::role::{NamedCarrier, Tally, Task};
 use crate::stats::{Followed, Hits, Leaning};
 use std::collections::BTreeMap;
 
-pub struct Replays<'a> {
+pub struct SubsetReplays<'a> {
     pub engine: &'a Engine<'a>,
     /// The role as it stands.
     pub subject: Subject<'a>,
@@ -26,7 +26,7 @@ pub struct Replays<'a> {
     pub paid: RoleResult,
 }
 
-impl Replays<'_> {
+impl SubsetReplays<'_> {
     pub fn sampler<'s>(&'s self, used: Use, blend: &'s Blend) -> Result<Sampler<'s>> {
         // A key goes where its model does.
         let reached = if blend.has_new_model { &self.subject.carrier } else { &self.old_carrier };
@@ -63,7 +63,7 @@ impl Replays<'_> {
     }
 }
 
-impl Bench for Replays<'_> {
+impl SubsetSampler for SubsetReplays<'_> {
     async fn draw(&mut self, used: Use, subset: &Subset, rounds: u32) -> Result<Option<Vec<Hits>>> {
         let (blend, key) = (self.parts.blend(subset), (used, subset.clone()));
         let is_partial = (1..self.parts.count()).contains(&subset.len());

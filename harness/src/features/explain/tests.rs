@@ -1,7 +1,7 @@
 //! The search against known truths. `cargo test --lib explain -- --nocapture` prints its rates.
 
 use super::parts::Subset;
-use super::search::{Bench, Found, Search, Terms, Use};
+use super::search::{Search, SearchResult, SubsetSampler, Terms, Use};
 use crate::error::Result;
 use crate::stats::Hits;
 use futures_util::FutureExt;
@@ -22,7 +22,7 @@ struct Simulated {
     drawn: BTreeMap<(Use, Subset), Vec<Hits>>,
 }
 
-impl Bench for Simulated {
+impl SubsetSampler for Simulated {
     async fn draw(&mut self, used: Use, subset: &Subset, rounds: u32) -> Result<Option<Vec<Hits>>> {
         let applied: Vec<bool> = self.guilty.iter().map(|it| subset.contains(it)).collect();
         let unsampled = vec![Hits { hits: 0, samples: 0 }; self.tasks];
@@ -56,7 +56,7 @@ fn trials(name: &str, (parts, guilty, tasks): (usize, usize, usize), truth: Trut
         let mut bench = Simulated { truth, guilty, tasks, chance, drawn: BTreeMap::new() };
         let terms = Terms { parts, tasks: tasks as u64, budget: BUDGET, false_alarms: 0.01 };
         let found = Search::new(&mut bench, terms).run().now_or_never().unwrap().unwrap();
-        if let Found::Cause(named, _) = found {
+        if let SearchResult::Cause(named, _) = found {
             rates.exact += u64::from(named == cause);
             rates.wrong += u64::from(!named.is_subset(&cause));
         }

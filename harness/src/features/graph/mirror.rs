@@ -36,13 +36,13 @@ fn signature(project: &Project) -> Result<String> {
 }
 
 /// Adds the facts of one file.
-struct Source<'a> {
+struct FactWriter<'a> {
     found: &'a mut ProjectFacts,
     file: &'a str,
     at: Option<Timestamp>,
 }
 
-impl Source<'_> {
+impl FactWriter<'_> {
     fn says(&mut self, subject: &Entity, predicate: &'static str, object: &Entity) {
         let (subject, object, source) = (subject.clone(), object.clone(), self.file.into());
         self.found.facts.push(ProjectFact { subject, predicate, object, source, at: self.at });
@@ -65,15 +65,20 @@ impl Source<'_> {
         for step in steps {
             self.says(&version, HAS_STEP, &Entity::version(&step.role, &step.version));
         }
-        for track in &record.carriers {
-            let run = Entity::new(Entity::RUN, format!("record/{}/{}", version.name, track.name));
+        for carrier_record in &record.carriers {
+            let run = Entity::new(
+                Entity::RUN,
+                format!("record/{}/{}", version.name, carrier_record.name),
+            );
             self.says(&run, REPLAYED, &version);
-            for (name, spec) in real_carriers(&record.definition, &track.name, &track.carrier) {
+            for (name, spec) in
+                real_carriers(&record.definition, &carrier_record.name, &carrier_record.carrier)
+            {
                 let carrier = self.carrier(name, spec);
                 self.says(&version, RUNS_ON, &carrier);
                 self.says(&run, REPLAYED, &carrier);
-                self.found.fingerprints.push((track.fingerprint.clone(), name.into()));
-                for model in track.served.iter().filter(|_| name == track.name) {
+                self.found.fingerprints.push((carrier_record.fingerprint.clone(), name.into()));
+                for model in carrier_record.served.iter().filter(|_| name == carrier_record.name) {
                     self.says(&carrier, SERVES, &Entity::new(Entity::MODEL, model));
                 }
             }
@@ -97,17 +102,17 @@ fn real_carriers<'a>(
 fn facts(project: &Project) -> Result<ProjectFacts> {
     let mut found = ProjectFacts::default();
     for (name, carrier) in &project.carriers {
-        Source { found: &mut found, file: CONFIG, at: None }.carrier(name, &carrier.spec);
+        FactWriter { found: &mut found, file: CONFIG, at: None }.carrier(name, &carrier.spec);
     }
     for role in project.role_names()? {
         found.nodes.push(Entity::new(Entity::ROLE, &role));
         for version in goldens::versions(&project.root, &role)? {
             let record = goldens::read(&project.root, &role, &version)?;
             let (file, at) = (goldens::file(&role, &version), time::parse(&record.recorded_at));
-            Source { found: &mut found, file: &file, at }.record(&role, &record);
+            FactWriter { found: &mut found, file: &file, at }.record(&role, &record);
             for consumer in project.consumers_of(&role).iter().filter(|it| it.covers(&version)) {
                 let reader = Entity::new(Entity::CONSUMER, &consumer.name);
-                let mut config = Source { found: &mut found, file: CONFIG, at: None };
+                let mut config = FactWriter { found: &mut found, file: CONFIG, at: None };
                 config.says(&reader, READS, &Entity::version(&role, &version));
             }
         }

@@ -2,7 +2,7 @@
 
 use super::model::policy::Policy;
 use super::model::time;
-use super::model::vocabulary::{ANY, Extension, FILE, Flow, Predicate, Vocabulary, is_word};
+use super::model::vocabulary::{ANY, EdgeFlow, Extension, FILE, Predicate, Vocabulary, is_word};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::project::toml_file::{OneOrMore, TomlFile};
@@ -71,7 +71,7 @@ struct PredicateTable {
     subject: OneOrMore,
     object: OneOrMore,
     policy: Policy,
-    flow: Option<Flow>,
+    flow: Option<EdgeFlow>,
 }
 
 pub fn vocabulary(root: &Path) -> Result<Vocabulary> {

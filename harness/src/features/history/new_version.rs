@@ -3,7 +3,7 @@
 use super::rules::CODE_NOT_RESTORED;
 use crate::error::Result;
 use crate::gate::{Finding, contract, listed, quoted};
-use crate::role::{Bump, Definition, Patch, Record, Renderer, Role, Track, hash};
+use crate::role::{Bump, CarrierRecord, Definition, Patch, Record, Renderer, Role, hash};
 use semver::Version;
 
 /// A recorded version, and the golden that it stands on, which may be itself.
@@ -35,24 +35,26 @@ impl Rollback<'_> {
     pub fn record(&self, role: &Role, blank: Record) -> Result<Record> {
         let Grounded { record: target, golden } = self.target;
         let is_patch = Bump::between(&self.latest.version, &blank.version) == Bump::Patch;
-        let track = |(track, name): (&Track, &String)| {
-            let counted = golden.baseline(&track.name, &track.carrier);
-            let track = Track { name: name.clone(), ..track.clone() };
+        let carrier_record = |(carrier_record, name): (&CarrierRecord, &String)| {
+            let counted = golden.baseline(&carrier_record.name, &carrier_record.carrier);
+            let carrier_record = CarrierRecord { name: name.clone(), ..carrier_record.clone() };
             match (is_patch, &target.patch) {
-                (true, Some(_)) | (false, None) => track,
+                (true, Some(_)) | (false, None) => carrier_record,
                 // Its requests are the golden's own.
-                (true, None) => Track { tasks: Vec::new(), spent: Default::default(), ..track },
+                (true, None) => {
+                    CarrierRecord { tasks: Vec::new(), spent: Default::default(), ..carrier_record }
+                }
                 // A patch's few counts cannot be a golden, so later edits are held to the one that it shared.
-                (false, Some(_)) => Track {
+                (false, Some(_)) => CarrierRecord {
                     tasks: counted.tasks.clone(),
                     spent: counted.spent,
-                    served: if track.served.is_empty() {
+                    served: if carrier_record.served.is_empty() {
                         counted.served.clone()
                     } else {
-                        track.served.clone()
+                        carrier_record.served.clone()
                     },
                     look: None,
-                    ..track
+                    ..carrier_record
                 },
             }
         };
@@ -77,7 +79,7 @@ impl Rollback<'_> {
                 watch: target.definition.watch.clone(),
                 ..role.definition.clone()
             },
-            carriers: target.carriers.iter().zip(names).map(track).collect(),
+            carriers: target.carriers.iter().zip(names).map(carrier_record).collect(),
             ..blank
         })
     }

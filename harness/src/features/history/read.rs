@@ -1,6 +1,6 @@
 //! Reading a role's recorded versions back, with no call.
 
-use super::result::{Distance, Log, Logged, Shown, ShownCarrier, Summary};
+use super::result::{Distance, Log, Logged, ShownCarrier, ShownVersion, Summary};
 use crate::command::Hooks;
 use crate::error::Result;
 use crate::features::diff::paired::{self, Versioned};
@@ -51,13 +51,18 @@ pub fn log(project: &Project, hooks: &Hooks, role: &str, versions: &[Version]) -
     Ok(Run { notes, ..Run::answering("log", log) })
 }
 
-pub fn show(project: &Project, hooks: &Hooks, role: &str, version: &Version) -> Result<Shown> {
+pub fn show(
+    project: &Project,
+    hooks: &Hooks,
+    role: &str,
+    version: &Version,
+) -> Result<ShownVersion> {
     let root = &project.root;
     let history = goldens::history_at(root, role, version)?;
     let record = history.latest.as_ref().expect("a history at a version holds that version");
     let previous = goldens::versions(root, role)?.into_iter().rfind(|it| it < version);
     let previous = previous.map(|it| goldens::read(root, role, &it)).transpose()?;
-    Ok(Shown {
+    Ok(ShownVersion {
         role: role.into(),
         summary: Summary::new(
             previous.as_ref(),

@@ -4,10 +4,10 @@ use super::carrier_entry;
 use super::repin::Repinner;
 use crate::error::{Error, Result};
 use crate::project::overwrite::{recorded_files, require_recorded, unrecorded};
-use crate::project::prompt::Format;
+use crate::project::prompt::PromptFormat;
 use crate::project::toml_file::TomlFile;
 use crate::project::{self, CONFIG, Project, Staged, role_keys, staged, suite};
-use crate::role::{Api, CarrierSpec, Record, SourceFile, Track};
+use crate::role::{Api, CarrierRecord, CarrierSpec, Record, SourceFile};
 use semver::Version;
 use std::path::Path;
 use toml_edit::DocumentMut;
@@ -88,7 +88,7 @@ impl Restorer<'_> {
     fn moved_to<'p>(&self, prompts: &'p [String]) -> Option<&'p str> {
         let ([then], [now]) = (&self.target.definition.sources[..], prompts) else { return None };
         let is_gone = !self.project.root.join(&then.path).exists();
-        (is_gone && Format::of(&then.path) == Format::of(now)).then_some(now)
+        (is_gone && PromptFormat::of(&then.path) == PromptFormat::of(now)).then_some(now)
     }
 
     fn files(&self, moved: Option<&str>) -> Result<Vec<SourceFile>> {
@@ -137,17 +137,18 @@ impl Restorer<'_> {
 
     fn has_its_carriers(&self, staged: &Project) -> bool {
         suite::member(staged, self.role).is_ok_and(|member| {
-            let tracks = self.target.carriers.iter().map(|it| less_code(&it.carrier));
-            member.carriers.iter().map(|it| less_code(&it.spec)).eq(tracks)
+            let carrier_records = self.target.carriers.iter().map(|it| less_code(&it.carrier));
+            member.carriers.iter().map(|it| less_code(&it.spec)).eq(carrier_records)
         })
     }
 
     /// The suite's `carrier` is about to change, so what it names must be on record.
     fn require_recorded_carriers(&self, suite: &SourceFile) -> Result<()> {
-        let tracks = || self.records.iter().flat_map(|it| &it.carriers);
+        let carrier_records = || self.records.iter().flat_map(|it| &it.carriers);
         let carriers =
             suite::member(self.project, self.role).map(|it| it.carriers).unwrap_or_default();
-        let is_recorded = |spec| tracks().any(|it| less_code(&it.carrier) == less_code(spec));
+        let is_recorded =
+            |spec| carrier_records().any(|it| less_code(&it.carrier) == less_code(spec));
         match carriers.iter().find(|it| !is_recorded(&it.spec)) {
             Some(carrier) => {
                 let what = format!("has carrier `{}` with settings that", carrier.name);
@@ -157,18 +158,20 @@ impl Restorer<'_> {
         }
     }
 
-    /// The name of a carrier for each track. No entry is ever changed, since others may use it.
+    /// The name of a carrier for each carrier record. No entry is ever changed, since others may use it.
     fn carriers(&self, restoration: &mut Restoration) -> Result<Vec<String>> {
         let root: &Path = &self.project.root;
         let config = staged::on_disk(root, CONFIG)?;
         let (mut names, mut added) = (Vec::new(), String::new());
         // A pipeline runs on its members' own carriers where its suite names none.
-        for track in self.target.carriers.iter().filter(|it| it.carrier.api != Api::Members) {
-            let name = match self.equal_carrier(&restoration.project, track) {
+        for carrier_record in
+            self.target.carriers.iter().filter(|it| it.carrier.api != Api::Members)
+        {
+            let name = match self.equal_carrier(&restoration.project, carrier_record) {
                 Some(name) => name,
                 None => {
-                    let name = self.free_name(track, &names);
-                    let carrier = self.project.carrier_of(track);
+                    let name = self.free_name(carrier_record, &names);
+                    let carrier = self.project.carrier_of(carrier_record);
                     added += &carrier_entry::text(&name, &carrier)?;
                     restoration.notes.extend(carrier.connection.secret_headers.keys().map(|header| {
                         format!("add the header `{header}` to carrier `{name}`: a credential is never copied")
@@ -196,19 +199,20 @@ impl Restorer<'_> {
         Ok(names)
     }
 
-    /// A carrier of the project that is the track's, once the prompt's own parameters are set on it.
-    fn equal_carrier(&self, staged: &Project, track: &Track) -> Option<String> {
+    /// A carrier of the project that is the carrier record's, once the prompt's own parameters are set on it.
+    fn equal_carrier(&self, staged: &Project, carrier_record: &CarrierRecord) -> Option<String> {
         let is_equal = |name: &&String| {
             project::definition_on(staged, self.role, name)
-                .is_ok_and(|(_, it)| less_code(&it.spec) == less_code(&track.carrier))
+                .is_ok_and(|(_, it)| less_code(&it.spec) == less_code(&carrier_record.carrier))
         };
-        [&track.name].into_iter().chain(staged.carriers.keys()).find(is_equal).cloned()
+        [&carrier_record.name].into_iter().chain(staged.carriers.keys()).find(is_equal).cloned()
     }
 
-    fn free_name(&self, track: &Track, chosen: &[String]) -> String {
-        let versioned = format!("{}-{}", track.name, self.target.version);
+    fn free_name(&self, carrier_record: &CarrierRecord, chosen: &[String]) -> String {
+        let versioned = format!("{}-{}", carrier_record.name, self.target.version);
         let numbered = (2..).map(|number| format!("{versioned}-{number}"));
-        let mut names = [track.name.clone(), versioned.clone()].into_iter().chain(numbered);
+        let mut names =
+            [carrier_record.name.clone(), versioned.clone()].into_iter().chain(numbered);
         names
             .find(|name| !self.project.carriers.contains_key(name) && !chosen.contains(name))
             .expect("the numbers never end")

@@ -1,7 +1,9 @@
 //! What `log` and `show` say of recorded versions.
 
 use crate::gate::{Behavior, RoleResult, Share, changes_between, mix, pairs};
-use crate::role::{Bump, CarrierSpec, Definition, Ending, Record, Scorer, Tally, Task, Track};
+use crate::role::{
+    Bump, CarrierRecord, CarrierSpec, Definition, Ending, Record, Scorer, Tally, Task,
+};
 use semver::Version;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -55,7 +57,7 @@ pub struct Distance {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Shown {
+pub struct ShownVersion {
     pub role: String,
     #[serde(flatten)]
     pub summary: Summary,
@@ -117,16 +119,23 @@ impl Distance {
 }
 
 impl ShownCarrier {
-    pub fn new(track: &Track, golden: Option<&Record>) -> ShownCarrier {
-        let counted = golden.map_or(track, |it| it.baseline(&track.name, &track.carrier));
+    pub fn new(carrier_record: &CarrierRecord, golden: Option<&Record>) -> ShownCarrier {
+        let counted = golden.map_or(carrier_record, |it| {
+            it.baseline(&carrier_record.name, &carrier_record.carrier)
+        });
         let tasks: Vec<Task> =
             counted.tasks.iter().map(|it| Task { id: it.id.clone(), ..Task::default() }).collect();
         let nothing = Tally::default();
         ShownCarrier {
-            name: track.name.clone(),
-            carrier: track.carrier.clone(),
-            fingerprint: track.fingerprint.clone(),
-            served: if track.served.is_empty() { &counted.served } else { &track.served }.clone(),
+            name: carrier_record.name.clone(),
+            carrier: carrier_record.carrier.clone(),
+            fingerprint: carrier_record.fingerprint.clone(),
+            served: if carrier_record.served.is_empty() {
+                &counted.served
+            } else {
+                &carrier_record.served
+            }
+            .clone(),
             tasks: tasks.len(),
             samples: counted.tasks.iter().map(|it| u64::from(it.tally.samples())).sum(),
             mix: mix(&pairs(&tasks, counted, |_, _| Some(&nothing))),

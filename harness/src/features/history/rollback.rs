@@ -14,7 +14,7 @@ use semver::Version;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
-pub struct Options {
+pub struct RollbackOptions {
     /// For the changelog.
     pub message: Option<String>,
     /// Whether to restore a file that other roles read too.
@@ -26,7 +26,7 @@ pub fn rollback(
     hooks: &Hooks,
     name: &str,
     to: &Version,
-    options: &Options,
+    options: &RollbackOptions,
 ) -> Result<Run> {
     let root = &project.root;
     let (then, now) = (goldens::history_at(root, name, to)?, goldens::history(root, name)?);
@@ -108,8 +108,8 @@ fn edits(restoration: &Restoration) -> Commit {
 fn require_same(role: &Role, target: &Record) -> Result<()> {
     let now = Definition { watch: target.definition.watch.clone(), ..role.definition.clone() };
     let then = &target.definition;
-    for (carrier, track) in role.carriers.iter().zip(&target.carriers) {
-        let (is, was) = (less_code(&carrier.spec), less_code(&track.carrier));
+    for (carrier, carrier_record) in role.carriers.iter().zip(&target.carriers) {
+        let (is, was) = (less_code(&carrier.spec), less_code(&carrier_record.carrier));
         if now.fingerprint(&is) != then.fingerprint(&was) {
             let left = gate::changes((&now, &is), (then, &was));
             let (name, version) = (&role.name, &target.version);
@@ -143,7 +143,7 @@ fn shared_files(
     project: &Project,
     name: &str,
     restoration: &Restoration,
-    options: &Options,
+    options: &RollbackOptions,
 ) -> Result<Vec<String>> {
     let files: Vec<&str> = restoration.files.iter().map(|it| it.path.as_str()).collect();
     let readers = overwrite::other_readers(project, name, &files)?;

@@ -1,6 +1,6 @@
 //! The answers of `log` and `show`.
 
-use super::result::{Distance, Log, Logged, Shown, ShownCarrier, Summary};
+use super::result::{Distance, Log, Logged, ShownCarrier, ShownVersion, Summary};
 use crate::gate::{Answer, Behavior, Block, listed, plural};
 use crate::report::figures::percent;
 use crate::role::{Bump, Definition, Merge, Pipeline, Scorer, Step};
@@ -42,7 +42,7 @@ fn labelled(rows: Vec<(&str, String)>) -> Block {
     }
 }
 
-fn overview(Shown { role, summary, definition, scorer, .. }: &Shown) -> Block {
+fn overview(ShownVersion { role, summary, definition, scorer, .. }: &ShownVersion) -> Block {
     let Summary { bump, golden, restores, .. } = summary;
     let files = definition.sources.iter().chain(&definition.written.files);
     labelled(vec![
@@ -163,13 +163,13 @@ impl Answer for Log {
     }
 }
 
-impl Answer for Shown {
+impl Answer for ShownVersion {
     fn key(&self) -> &'static str {
         "show"
     }
 
     fn blocks(&self) -> Vec<Block> {
-        let Shown { role, summary, definition, .. } = self;
+        let ShownVersion { role, summary, definition, .. } = self;
         let mut blocks =
             vec![Block::Heading(format!("{role} {}", summary.version)), overview(self)];
         if let Some(pipeline) = &definition.pipeline {

@@ -10,7 +10,7 @@ use crate::store::create_all;
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Service {
+pub enum CiService {
     /// An action, and workflows for pull requests, nightly drift and shards
     Github,
     /// Jobs for merge requests and nightly drift
@@ -21,11 +21,11 @@ pub enum Service {
 
 const GITLAB_CONFIG: &str = ".gitlab-ci.yml";
 
-pub fn run(services: &[Service], source: Option<&str>) -> Result<Ended> {
+pub fn run(services: &[CiService], source: Option<&str>) -> Result<Ended> {
     let found = Project::find().ok().filter(|root| !lies_outside_this_repository(root));
     let project = found.map(|root| Project::open(&root)).transpose()?;
     let root = project.as_ref().map_or(Path::new(""), |it| &it.root);
-    let place = git::Place::of(root);
+    let place = git::RepositoryPlace::of(root);
     let fitting = Fitting::new(&place.folder, source, project.as_ref())?;
     let from_top = |file: &str| place.top.join(file).display().to_string();
     let placed = |(file, text): (String, String)| (from_top(&file), text);
@@ -41,13 +41,13 @@ pub fn run(services: &[Service], source: Option<&str>) -> Result<Ended> {
             format!("  say where CI gets roledrift, on the line marked `# source` in {file}")
         })
     };
-    if services.contains(&Service::Github) {
+    if services.contains(&CiService::Github) {
         files.extend(fitting.github().into_iter().map(placed));
         next.extend(name_the_source(ACTION));
         next.push("  add each carrier's key as a repository secret".into());
         next.push("  commit these files, and make the job `roledrift` a required check".into());
     }
-    if services.contains(&Service::Gitlab) {
+    if services.contains(&CiService::Gitlab) {
         files.extend(fitting.gitlab().into_iter().map(placed));
         let entry = format!("- local: {GITLAB_JOBS}");
         match std::fs::read(from_top(GITLAB_CONFIG)) {
@@ -59,7 +59,7 @@ pub fn run(services: &[Service], source: Option<&str>) -> Result<Ended> {
         next.push("  add each carrier's key as a masked CI/CD variable".into());
         next.push("  commit these files, and add a nightly pipeline schedule".into());
     }
-    let hook = services.contains(&Service::PreCommit).then(git::pre_commit_hook).transpose()?;
+    let hook = services.contains(&CiService::PreCommit).then(git::pre_commit_hook).transpose()?;
     files.extend(hook.clone().map(|file| (file, fitting.hook())));
 
     let written = create_all(Path::new(""), files).map_err(|error| match error.exit {

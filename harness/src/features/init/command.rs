@@ -1,6 +1,6 @@
 //! `roledrift init`
 
-use super::ci::{self, Service};
+use super::ci::{self, CiService};
 use super::pattern_files::NAMES;
 use super::starter;
 use crate::command::{Context, Ended};
@@ -21,7 +21,7 @@ pub struct Args {
     /// Write the files that run the gate there. Starts a project too, if there is none
     #[arg(long, value_name = "WHERE", value_delimiter = ',', ignore_case = true)]
     #[arg(conflicts_with_all = ["paths", "from"])]
-    ci: Vec<Service>,
+    ci: Vec<CiService>,
     /// Write an example pipeline of this shape, with its members. Starts a project too, if there is none
     #[arg(long, ignore_case = true, conflicts_with_all = ["paths", "from", "ci"])]
     #[arg(value_parser = NAMES)]

@@ -1,6 +1,6 @@
 //! `roledrift init --pattern`
 
-use super::pattern_files::Example;
+use super::pattern_files::PatternFiles;
 use super::starter;
 use crate::command::{Context, Ended};
 use crate::error::Result;
@@ -16,7 +16,7 @@ pub fn run(cx: &Context, pattern: &str) -> Result<Ended> {
         written = create_all(Path::new(""), config.collect())?;
     }
     let project = cx.open_project()?;
-    let Example { files, config } = Example::for_project(&project, pattern)?;
+    let PatternFiles { files, config } = PatternFiles::for_project(&project, pattern)?;
     written.extend(create_all(&project.root, files)?);
     let mut notes: Vec<String> = written.iter().map(|file| format!("wrote {file}")).collect();
     if let Some(text) = config {

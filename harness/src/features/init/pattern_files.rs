@@ -37,15 +37,15 @@ fn files(pattern: &str) -> Vec<(String, String)> {
 }
 
 /// A pattern, fitted to a project's carriers.
-pub struct Example {
+pub struct PatternFiles {
     /// Members that the project has already are used as they are, and are not among these.
     pub files: Vec<(String, String)>,
     /// The config with one more carrier, where the pattern needs one that writes and the project has none.
     pub config: Option<String>,
 }
 
-impl Example {
-    pub fn for_project(project: &Project, pattern: &str) -> Result<Example> {
+impl PatternFiles {
+    pub fn for_project(project: &Project, pattern: &str) -> Result<PatternFiles> {
         let picker = project.carriers.get(PICKER).or(project.carriers.values().next());
         let picker = picker.ok_or_else(|| {
             Error::in_file(&project.root.join(CONFIG), "has no carrier")
@@ -70,7 +70,7 @@ impl Example {
         }
         let config =
             (needs_writer && writer.is_none()).then(|| with_writer(project, picker, &new_name));
-        Ok(Example { files, config: config.transpose()? })
+        Ok(PatternFiles { files, config: config.transpose()? })
     }
 }
 

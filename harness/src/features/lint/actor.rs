@@ -1,7 +1,7 @@
 //! What is linted: a role, a pipeline or a command, with the places in its files.
 
 use crate::gate::{Finding, Place, Rule};
-use crate::role::{Pipeline, Track};
+use crate::role::{CarrierRecord, Pipeline};
 use std::collections::BTreeMap;
 
 /// A file that is linted.
@@ -31,8 +31,8 @@ pub struct Actor {
     pub tools: Vec<String>,
     pub labels: Vec<String>,
     pub pipeline: Option<Pipeline>,
-    /// The first track of a pipeline's golden, if that has the same steps.
-    pub golden: Option<Track>,
+    /// The first carrier record of a pipeline's golden, if that has the same steps.
+    pub golden: Option<CarrierRecord>,
     /// For each step whose carrier declares it, how many tokens that can read.
     pub contexts: BTreeMap<String, u64>,
 }

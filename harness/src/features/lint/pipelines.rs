@@ -3,7 +3,7 @@
 use super::actor::{Actor, warning};
 use super::rules::{MERGE_NEAR_CONTEXT, REDUNDANT_FAN_OUT, UNCHECKED_SEQUENCE};
 use crate::gate::{Finding, Place, listed};
-use crate::role::{Merge, Part, Pipeline, Step, Tally, TaskCounts, Track};
+use crate::role::{CarrierRecord, Merge, Part, Pipeline, Step, Tally, TaskCounts};
 use crate::stats::percent;
 
 const NEARLY_ALWAYS: f64 = 0.95;
@@ -46,7 +46,7 @@ fn sequence(actor: &Actor, pipeline: &Pipeline) -> Option<Finding> {
     Some(unchecked(actor.place_of("[[steps]]"), message))
 }
 
-fn agreement(actor: &Actor, pipeline: &Pipeline, golden: &Track) -> Option<Finding> {
+fn agreement(actor: &Actor, pipeline: &Pipeline, golden: &CarrierRecord) -> Option<Finding> {
     let votes = |step: &&Step| match &pipeline.merge {
         Merge::Of(last) => {
             pipeline.steps.iter().any(|it| it.id == *last && it.needs.contains(&step.id))
@@ -86,7 +86,7 @@ fn agreement(actor: &Actor, pipeline: &Pipeline, golden: &Track) -> Option<Findi
     })
 }
 
-fn context(actor: &Actor, step: &Step, golden: &Track) -> Option<Finding> {
+fn context(actor: &Actor, step: &Step, golden: &CarrierRecord) -> Option<Finding> {
     let (input, context) = (*golden.longest_inputs.get(&step.id)?, *actor.contexts.get(&step.id)?);
     let merges = step.merges || step.pass.iter().any(|part| part.step != step.pass[0].step);
     (merges && input as f64 >= NEARLY_FULL * context as f64).then(|| {

@@ -2,7 +2,7 @@
 
 use super::actor::{Actor, Text};
 use crate::error::{Error, Result};
-use crate::project::prompt::search::{self, Found};
+use crate::project::prompt::search::{self, FoundPrompts};
 use crate::project::prompt::{self};
 use crate::project::{Project, limits, text};
 use crate::role::{Definition, Step};
@@ -111,7 +111,7 @@ pub fn of_path(path: &Path) -> Result<Vec<Actor>> {
     } else if !path.is_dir() {
         return Ok(vec![of_file(path)?]);
     }
-    let mut found = Found::default();
+    let mut found = FoundPrompts::default();
     search::prompts_in(path, 0, &mut found)?;
     let files: Vec<&PathBuf> =
         found.prompts.iter().chain(found.others.iter().filter(|it| is_command(it))).collect();

@@ -11,31 +11,31 @@ const PITCH: usize = 116;
 const NARROWEST: usize = 105;
 
 /// A step, or with no `step` the merge.
-struct Node<'a> {
+struct DrawnStep<'a> {
     step: Option<&'a StepOutline>,
     /// Earlier nodes, by their index.
     needs: Vec<usize>,
     layer: usize,
 }
 
-fn nodes(outline: &Outline) -> Vec<Node<'_>> {
+fn nodes(outline: &Outline) -> Vec<DrawnStep<'_>> {
     let steps = &outline.steps;
     let needed =
         |at: usize| (0..at).filter(|it| steps[at].needs.contains(&steps[*it].id)).collect();
     let counted = || (0..steps.len()).filter(|it| steps[*it].counted).collect();
     let wired = (0..steps.len()).map(|at| (Some(&steps[at]), needed(at)));
-    let mut nodes: Vec<Node> = Vec::new();
+    let mut nodes: Vec<DrawnStep> = Vec::new();
     for (step, needs) in wired.chain(outline.merge.iter().map(|_| (None, counted()))) {
         let needs: Vec<usize> = needs;
         let layer = needs.iter().map(|it| nodes[*it].layer + 1).max().unwrap_or(0);
-        nodes.push(Node { step, needs, layer });
+        nodes.push(DrawnStep { step, needs, layer });
     }
     nodes
 }
 
 /// The nodes that take room in each layer: its own, and those whose line passes through it to a
 /// later one, so that no line runs behind a step.
-fn layers(nodes: &[Node]) -> Vec<Vec<usize>> {
+fn layers(nodes: &[DrawnStep]) -> Vec<Vec<usize>> {
     let mut layers = vec![Vec::new(); nodes.iter().map(|it| it.layer + 1).max().unwrap_or(0)];
     for (at, node) in nodes.iter().enumerate() {
         let last_reader = nodes.iter().filter(|it| it.needs.contains(&at)).map(|it| it.layer).max();

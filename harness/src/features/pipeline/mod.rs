@@ -5,7 +5,7 @@ pub mod handoffs;
 pub mod html;
 pub mod text;
 
-use crate::command::{Feature, Hook, Review, Stage};
+use crate::command::{Feature, FeatureFindings, Hook, Stage};
 use crate::error::Result;
 use crate::gate::{RoleResult, Run};
 use crate::project::Project;
@@ -24,7 +24,7 @@ impl Hook for Steps {
         stage: Stage,
         _: &Project,
         roles: &[Loaded],
-        review: &mut Review,
+        review: &mut FeatureFindings,
     ) -> Result<()> {
         if stage != Stage::Record {
             review.findings.extend(roles.iter().filter_map(|it| handoffs::stray_column(&it.role)));

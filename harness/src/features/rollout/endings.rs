@@ -11,20 +11,20 @@ use serde::Serialize;
 
 /// What `deprecate` and `retire` answer.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Standing {
+pub struct VersionState {
     pub role: String,
     pub version: Version,
     /// `None` for a version that is neither deprecated nor retired.
     pub ending: Option<Ending>,
     /// The file, if this command wrote it.
     pub wrote: Option<String>,
-    pub holds: Vec<Hold>,
+    pub holds: Vec<Blocker>,
 }
 
 /// One reason why a version cannot be retired yet.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "by", rename_all = "kebab-case")]
-pub enum Hold {
+pub enum Blocker {
     NotDeprecated,
     /// `through` is the version of a pipeline that has it as a step.
     Environment {
@@ -137,10 +137,10 @@ impl Candidate<'_> {
         step.role == self.role && step.version == *self.version
     }
 
-    pub fn held_by(&self, consumer: &Consumer) -> Option<Hold> {
+    pub fn held_by(&self, consumer: &Consumer) -> Option<Blocker> {
         let is_last =
             consumer.covers(self.version) && !self.others.iter().any(|it| consumer.covers(it));
-        is_last.then(|| Hold::Consumer { name: consumer.name.clone(), range: consumer.range() })
+        is_last.then(|| Blocker::Consumer { name: consumer.name.clone(), range: consumer.range() })
     }
 
     /// Adds an artifact to `kept`, unless it has expired or is stored under a contract that stays live.
@@ -159,28 +159,28 @@ impl Candidate<'_> {
         }
     }
 
-    pub fn finding(&self, hold: &Hold, level: Level) -> Finding {
+    pub fn finding(&self, hold: &Blocker, level: Level) -> Finding {
         let Candidate { role, version, .. } = self;
         let held = |message: String| VERSION_HELD.finding_at(level, message);
         let successor = self.others.last().map_or("VERSION".into(), ToString::to_string);
         match hold {
-            Hold::NotDeprecated => held(format!("{role} {version} is not deprecated, so its users have had no warning"))
+            Blocker::NotDeprecated => held(format!("{role} {version} is not deprecated, so its users have had no warning"))
                 .next("first:", command("deprecate", &format!("{role}@{version}")), ""),
-            Hold::Environment { name, through: None } => held(format!("environment {name} runs {role} {version}"))
+            Blocker::Environment { name, through: None } => held(format!("environment {name} runs {role} {version}"))
                 .next("fix:", format!("{} --env {}", command("promote", &format!("{role}@{successor}")), quoted(name)), ""),
-            Hold::Environment { name, through: Some(pipeline) } => {
+            Blocker::Environment { name, through: Some(pipeline) } => {
                 held(format!("environment {name} runs {role} {version}, as a step of {pipeline}"))
                     .next("fix:", "promote a version of that pipeline which has a later one", "")
             }
-            Hold::Step { pipeline, step, pinned: true } => held(format!("step `{step}` of {pipeline} pins {role} {version}"))
+            Blocker::Step { pipeline, step, pinned: true } => held(format!("step `{step}` of {pipeline} pins {role} {version}"))
                 .next("fix:", format!("drop or raise the pin in suites/{pipeline}.toml, then {}", command("accept", pipeline)), ""),
-            Hold::Step { pipeline, step, .. } => held(format!("step `{step}` of {pipeline} runs {role} {version}"))
+            Blocker::Step { pipeline, step, .. } => held(format!("step `{step}` of {pipeline} runs {role} {version}"))
                 .next("fix:", format!("give {role} a new version, or change that step"), ""),
-            Hold::Consumer { name, range } => {
+            Blocker::Consumer { name, range } => {
                 held(format!("consumer {name} reads {range}, and no other live version of {role} is in that range"))
                     .next("fix:", format!("update {name}, and then its versions in roledrift.toml"), "")
             }
-            Hold::Artifacts(kept) => self.advise(kept, held(format!(
+            Blocker::Artifacts(kept) => self.advise(kept, held(format!(
                 "{role} {version} has {} neither migrated nor expired: {}{}",
                 plural(kept.count, "stored artifact"),
                 listed(&kept.ids),

@@ -19,7 +19,7 @@ const NEW_FILE: &str = "# Which version of each role each environment runs. `rol
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct EnvironmentsFile {
     #[serde(rename = "format")]
     _format: Option<u32>,
     canary_days: Option<u32>,
@@ -44,7 +44,7 @@ pub fn read(root: &Path) -> Result<Environments> {
         let remedy = format!("write [{TABLE}.{}]", toml_edit::Key::new(name));
         return Err(file.error(&[name], format!("unknown table `{name}`")).remedy(remedy));
     }
-    let written: Written = file.parse()?;
+    let written: EnvironmentsFile = file.parse()?;
     let mut all = Vec::new();
     for (name, roles) in &written.environments {
         let roles = roles.as_table().ok_or_else(|| {

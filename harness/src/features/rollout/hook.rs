@@ -2,7 +2,7 @@
 
 use super::routing::Environment;
 use super::{deployments, environments_file, lifecycle_file, promotion, retirement};
-use crate::command::{Hook, Review, Stage};
+use crate::command::{FeatureFindings, Hook, Stage};
 use crate::error::Result;
 use crate::gate::{AnyAnswer, Finding, unknown_name};
 use crate::project::Project;
@@ -19,7 +19,7 @@ impl Hook for Rollout {
         stage: Stage,
         project: &Project,
         roles: &[Loaded],
-        review: &mut Review,
+        review: &mut FeatureFindings,
     ) -> Result<()> {
         let names: Vec<String> = roles.iter().map(|it| it.role.name.clone()).collect();
         let (deployed, findings) = match stage {

@@ -7,9 +7,9 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
-pub struct InOrder(RefCell<State>);
+pub struct InOrder(RefCell<Queue>);
 
-struct State {
+struct Queue {
     out: Box<dyn Write>,
     /// The first task that is not closed.
     turn: usize,
@@ -23,7 +23,7 @@ struct State {
 impl InOrder {
     pub fn new(out: Box<dyn Write>) -> Self {
         let (held, closed) = Default::default();
-        InOrder(State { out, turn: 0, held, closed, has_any: false, broken: None }.into())
+        InOrder(Queue { out, turn: 0, held, closed, has_any: false, broken: None }.into())
     }
 
     pub fn has_any(&self) -> bool {
@@ -37,7 +37,7 @@ impl InOrder {
     }
 }
 
-impl State {
+impl Queue {
     fn write(&mut self, artifact: &Artifact) -> Result<()> {
         let line = serde_json::to_string(artifact).expect("an artifact is valid JSON") + "\n";
         // One write a line, so that runs which add to the same file do not mix theirs.

@@ -18,16 +18,16 @@ const NEW_FILE: &str = "# Versions at the end of their life. `roledrift deprecat
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct LifecycleFile {
     #[serde(rename = "format")]
     _format: Option<u32>,
     #[serde(default)]
-    roles: BTreeMap<String, BTreeMap<String, Entry>>,
+    roles: BTreeMap<String, BTreeMap<String, EndingTable>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct EndingTable {
     deprecated: toml::Value,
     retired: Option<toml::Value>,
     reason: Option<String>,
@@ -45,8 +45,8 @@ pub fn read(root: &Path) -> Result<Lifecycle> {
     let file = TomlFile { path: root.join(FILE), text: source(root)?.content() };
     file.check_format(FORMAT)?;
     let mut lifecycle = Lifecycle::default();
-    for (role, entries) in file.parse::<Written>()?.roles {
-        for (written, Entry { deprecated, retired, reason }) in entries {
+    for (role, entries) in file.parse::<LifecycleFile>()?.roles {
+        for (written, EndingTable { deprecated, retired, reason }) in entries {
             let version = parse_version(&written)
                 .filter(|it| it.to_string() == written)
                 .ok_or_else(|| {

@@ -57,18 +57,20 @@ pub struct Promotion<'a> {
     pub is_new: bool,
 }
 
-pub enum Ruling {
+pub enum PromotionResult {
     /// With any warnings.
     Promoted(Box<Promoted>, Vec<Finding>),
     Refused(Vec<Finding>),
 }
 
 impl Promotion<'_> {
-    pub fn apply(&self, project: &Project) -> Result<Ruling> {
+    pub fn apply(&self, project: &Project) -> Result<PromotionResult> {
         let (root, role, name) = (&project.root, self.role, self.environment);
         let version = match versions::version(project, role, self.version) {
             Ok(version) => version,
-            Err(unknown) => return self.declared_only(project).map(Ruling::Refused).ok_or(unknown),
+            Err(unknown) => {
+                return self.declared_only(project).map(PromotionResult::Refused).ok_or(unknown);
+            }
         };
         let _lock = lock(root)?;
         let all = environments_file::read(root)?;
@@ -84,7 +86,7 @@ impl Promotion<'_> {
         let objections =
             if takes_no_more { Vec::new() } else { objections(project, role, &version)? };
         if objections.iter().any(|finding| finding.level == Level::Error) {
-            return Ok(Ruling::Refused(objections));
+            return Ok(PromotionResult::Refused(objections));
         }
         if before != Some(&after) {
             let text = environments_file::with(root, name, role, &after)?;
@@ -97,7 +99,7 @@ impl Promotion<'_> {
             before: before.cloned(),
             after,
         };
-        Ok(Ruling::Promoted(Box::new(promoted), objections))
+        Ok(PromotionResult::Promoted(Box::new(promoted), objections))
     }
 
     /// The refusal of a version that the suite declares and nothing has recorded.

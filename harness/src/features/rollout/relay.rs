@@ -3,16 +3,16 @@
 use super::stamping;
 use crate::error::{Error, Result};
 use crate::measure::payload;
-use crate::replay::flow::{Checkpoints, Done, Flow, Journal};
-use crate::replay::line::Halt;
-use crate::replay::source::Source;
+use crate::replay::flow::{Checkpoints, Journal, PipelineRunner, StepResult};
+use crate::replay::source::ReplySource;
+use crate::replay::throttle::Halt;
 use crate::role::{
     Artifact, Observation, Pipeline, Release, Reply, Step, Task, UNREADABLE, is_answer, shown,
 };
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-pub struct Relay<'a> {
+pub struct PipelineTask<'a> {
     pub release: &'a Release,
     pub pipeline: &'a Pipeline,
     pub earlier: &'a [Artifact],
@@ -22,22 +22,27 @@ pub struct Relay<'a> {
 }
 
 /// How far a task got.
-pub enum Reached {
+pub enum TaskProgress {
     End(Box<Artifact>),
     /// The steps whose hand-offs wait for a person.
     Checkpoints(Vec<String>),
 }
 
 /// A relay under way.
-struct Leg<'a> {
-    relay: &'a Relay<'a>,
+struct StepJournal<'a> {
+    relay: &'a PipelineTask<'a>,
     task: &'a Task,
     /// The id of each step's latest artifact.
     ids: RefCell<HashMap<&'a str, String>>,
 }
 
-impl Relay<'_> {
-    pub async fn run(&self, flow: &Flow<'_>, source: &Source<'_>, task: &Task) -> Result<Reached> {
+impl PipelineTask<'_> {
+    pub async fn run(
+        &self,
+        flow: &PipelineRunner<'_>,
+        source: &ReplySource<'_>,
+        task: &Task,
+    ) -> Result<TaskProgress> {
         let mut task = task.clone();
         for step in &self.pipeline.steps {
             let is_approved =
@@ -59,7 +64,7 @@ impl Relay<'_> {
             .steps
             .iter()
             .filter_map(|it| Some((&*it.id, self.latest(it)?.id.clone())));
-        let leg = Leg { relay: self, task: &task, ids: RefCell::new(ids.collect()) };
+        let leg = StepJournal { relay: self, task: &task, ids: RefCell::new(ids.collect()) };
         let passage =
             flow.run(source, (&task, 0), Checkpoints::Stop(&leg), &Halt::default()).await?;
         let steps = self.pipeline.steps.iter().zip(&passage.steps);
@@ -67,7 +72,7 @@ impl Relay<'_> {
         let held: Vec<String> = held.map(|(step, _)| step.id.clone()).collect();
         // The merge, too, waits for a person.
         let Some(end) = passage.end.as_ref().filter(|_| held.is_empty()) else {
-            return Ok(Reached::Checkpoints(held));
+            return Ok(TaskProgress::Checkpoints(held));
         };
         let mut artifact = stamping::artifact(self.release, &task.id, &end.reply);
         artifact.verdict = Some(end.observation.outcome.clone());
@@ -77,7 +82,7 @@ impl Relay<'_> {
             leg.ids_of(all.clone().filter(|it| self.pipeline.counts(it)).map(|it| &it.id));
         artifact.derived_from =
             if counted.is_empty() { leg.ids_of(all.map(|it| &it.id)) } else { counted };
-        Ok(Reached::End(artifact.into()))
+        Ok(TaskProgress::End(artifact.into()))
     }
 
     fn latest(&self, step: &Step) -> Option<&Artifact> {
@@ -117,23 +122,23 @@ fn refuse_misedited(held: &Artifact, outcome: &str) -> Result<()> {
     .remedy("the payload is what goes on: mend it, and run this again"))
 }
 
-impl Leg<'_> {
+impl StepJournal<'_> {
     fn ids_of<'s>(&self, steps: impl Iterator<Item = &'s String>) -> Vec<String> {
         steps.filter_map(|step| self.ids.borrow().get(step.as_str()).cloned()).collect()
     }
 }
 
-impl Journal for Leg<'_> {
-    fn recall(&self, step: &Step) -> Option<Done> {
+impl Journal for StepJournal<'_> {
+    fn recall(&self, step: &Step) -> Option<StepResult> {
         // What was made from a hand-off that has since been replaced is made again.
         let inputs = self.ids_of(step.needs.iter());
         let artifact = self.relay.latest(step).filter(|it| it.derived_from == inputs)?;
         let observation = Observation::of(artifact.verdict.as_deref().unwrap_or(UNREADABLE));
-        Some(Done { reply: reply(artifact, step), observation, ..Done::default() })
+        Some(StepResult { reply: reply(artifact, step), observation, ..StepResult::default() })
     }
 
-    fn note(&self, at: usize, done: &Done) -> Result<()> {
-        let Relay { release, pipeline, put, .. } = self.relay;
+    fn note(&self, at: usize, done: &StepResult) -> Result<()> {
+        let PipelineTask { release, pipeline, put, .. } = self.relay;
         let step = &pipeline.steps[at];
         let mut artifact = stamping::artifact(&release.of_step(step), &self.task.id, &done.reply);
         let held = self.relay.latest(step).filter(|_| done.is_approved);

@@ -1,6 +1,6 @@
 //! Deprecating and retiring a version, with no call.
 
-use super::endings::{self, Candidate, Hold, Kept, Standing};
+use super::endings::{self, Blocker, Candidate, Kept, VersionState};
 use super::rules::{RETENTION_DOUBTFUL, VERSION_RETIRED};
 use super::{environments_file, lifecycle_file};
 use crate::command::{Hooks, StoredArtifact};
@@ -95,10 +95,10 @@ impl<'a> Retirement<'a> {
             return self.set("retire", old, Vec::new());
         }
         let candidate = self.candidate()?;
-        let mut holds = Vec::from_iter(old.is_none().then_some(Hold::NotDeprecated));
+        let mut holds = Vec::from_iter(old.is_none().then_some(Blocker::NotDeprecated));
         holds.extend(self.users(&candidate)?);
         let stored = self.stored(hooks, &candidate)?;
-        holds.extend((stored.kept.count > 0).then_some(Hold::Artifacts(stored.kept)));
+        holds.extend((stored.kept.count > 0).then_some(Blocker::Artifacts(stored.kept)));
         let mut findings: Vec<Finding> =
             holds.iter().map(|it| candidate.finding(it, Level::Error)).collect();
         findings.extend(stored.doubt);
@@ -122,7 +122,7 @@ impl<'a> Retirement<'a> {
         jiff::tz::Offset::UTC.to_datetime(self.now).date()
     }
 
-    fn set(&self, command: &str, ending: Option<Ending>, holds: Vec<Hold>) -> Result<Run> {
+    fn set(&self, command: &str, ending: Option<Ending>, holds: Vec<Blocker>) -> Result<Run> {
         let (root, mut wrote) = (&self.project.root, None);
         if ending.as_ref() != self.ending() {
             let mut commit = Commit::default();
@@ -134,7 +134,7 @@ impl<'a> Retirement<'a> {
             )?);
             wrote = commit.apply(root)?.pop();
         }
-        let standing = Standing {
+        let standing = VersionState {
             role: self.role.into(),
             version: self.version.clone(),
             ending,
@@ -158,7 +158,7 @@ impl<'a> Retirement<'a> {
     }
 
     /// The environments, steps and consumers that hold it.
-    fn users(&self, candidate: &Candidate) -> Result<Vec<Hold>> {
+    fn users(&self, candidate: &Candidate) -> Result<Vec<Blocker>> {
         let (project, mut holds) = (self.project, Vec::new());
         for environment in environments_file::read(&project.root)?.all {
             for (role, deployment) in &environment.roles {
@@ -170,7 +170,7 @@ impl<'a> Retirement<'a> {
                         }
                         _ => continue,
                     };
-                    holds.push(Hold::Environment { name: environment.name.clone(), through });
+                    holds.push(Blocker::Environment { name: environment.name.clone(), through });
                 }
             }
         }
@@ -180,7 +180,7 @@ impl<'a> Retirement<'a> {
                 let is_within = step.pinned
                     && step.definition.all_steps().iter().any(|it| candidate.is_run_by(it));
                 if is_within || candidate.is_run_by(step) {
-                    holds.push(Hold::Step {
+                    holds.push(Blocker::Step {
                         pipeline: pipeline.clone(),
                         step: step.id.clone(),
                         pinned: step.pinned,

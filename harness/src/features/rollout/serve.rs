@@ -1,16 +1,16 @@
 //! Running releases on tasks for their own sake, and stamping each reply. No reply is kept or reused.
 
-use super::relay::{Reached, Relay};
+use super::relay::{PipelineTask, TaskProgress};
 use super::stamping;
 use crate::error::{Error, Result};
 use crate::gate::{Expected, listed, plural};
 use crate::project::changed_code;
 use crate::replay::Engine;
 use crate::replay::estimate::Lacking;
-use crate::replay::flow::Flow;
-use crate::replay::line::Halt;
+use crate::replay::flow::PipelineRunner;
 use crate::replay::scoring::Scoring;
-use crate::replay::source::{Call, Source};
+use crate::replay::source::{Call, ReplySource};
+use crate::replay::throttle::Halt;
 use crate::role::{Artifact, Definition, Release, Renderer, Step, Task};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,20 +36,20 @@ pub struct Job<'a> {
 }
 
 /// For each checkpoint, the tasks that stopped there.
-pub type Held = BTreeMap<String, Vec<String>>;
+pub type AtCheckpoints = BTreeMap<String, Vec<String>>;
 
 pub struct Service<'a> {
     engine: &'a Engine<'a>,
-    players: Vec<Player<'a>>,
+    players: Vec<ReleaseRunner<'a>>,
     jobs: Vec<Job<'a>>,
 }
 
-struct Player<'a> {
+struct ReleaseRunner<'a> {
     release: &'a Release,
     renderer: Renderer<'a>,
     scoring: Scoring<'a>,
-    source: Source<'a>,
-    flow: Option<Flow<'a>>,
+    source: ReplySource<'a>,
+    flow: Option<PipelineRunner<'a>>,
     /// The checkpoints whose earlier hand-offs a person has approved.
     approved: &'a [String],
 }
@@ -68,7 +68,7 @@ impl<'a> Service<'a> {
         if let Some(name) = approved.iter().find(|it| !checkpoints.contains(it.as_str())) {
             return Err(Error::unknown("checkpoint", name, checkpoints));
         }
-        let players = releases.iter().map(|release| Player::new(engine, release, approved));
+        let players = releases.iter().map(|release| ReleaseRunner::new(engine, release, approved));
         let players = players.collect::<Result<Vec<_>>>()?;
         for job in &jobs {
             players[job.release].vet(job)?;
@@ -89,7 +89,7 @@ impl<'a> Service<'a> {
     }
 
     /// One task's failure stops no other. The error tells of the first, and of what is left.
-    pub async fn serve(&self, sink: &dyn Sink, held: &mut Held) -> Result<()> {
+    pub async fn serve(&self, sink: &dyn Sink, held: &mut AtCheckpoints) -> Result<()> {
         let widths =
             self.engine.project.carriers.values().filter_map(|it| it.connection.concurrency);
         let window = widths.map(|width| width.saturating_mul(2)).fold(WINDOW, usize::max);
@@ -130,7 +130,7 @@ impl<'a> Service<'a> {
     }
 }
 
-impl<'a> Player<'a> {
+impl<'a> ReleaseRunner<'a> {
     fn new(engine: &'a Engine<'a>, release: &'a Release, approved: &'a [String]) -> Result<Self> {
         let Release { role, version, definition, scorer, carrier } = release;
         if let Some(file) = changed_code(&engine.project.root, definition, &carrier.spec) {
@@ -145,17 +145,17 @@ impl<'a> Player<'a> {
             );
             return Err(Error::input(message).remedy(format!("list its steps in {role} itself")));
         }
-        Ok(Player {
+        Ok(ReleaseRunner {
             flow: definition
                 .pipeline
                 .as_ref()
-                .map(|it| Flow::new(engine, it, carrier))
+                .map(|it| PipelineRunner::new(engine, it, carrier))
                 .transpose()?,
             approved,
             release,
             renderer: Renderer::new(definition)?,
             scoring: Scoring::new(engine, scorer, &definition.contract)?,
-            source: Source::unkept(engine, format!("{:x}", stamping::unique())),
+            source: ReplySource::unkept(engine, format!("{:x}", stamping::unique())),
         })
     }
 
@@ -207,11 +207,16 @@ impl<'a> Player<'a> {
         };
         if let Some((flow, pipeline)) = self.flow.as_ref().zip(release.definition.pipeline.as_ref())
         {
-            let relay =
-                Relay { release, pipeline, earlier: job.earlier, approved: self.approved, put };
+            let relay = PipelineTask {
+                release,
+                pipeline,
+                earlier: job.earlier,
+                approved: self.approved,
+                put,
+            };
             return match relay.run(flow, &self.source, task).await? {
-                Reached::End(artifact) => put(*artifact).map(|()| Vec::new()),
-                Reached::Checkpoints(steps) => Ok(steps),
+                TaskProgress::End(artifact) => put(*artifact).map(|()| Vec::new()),
+                TaskProgress::Checkpoints(steps) => Ok(steps),
             };
         }
         let carrier = &release.carrier;

@@ -11,7 +11,7 @@ use std::collections::HashSet;
 
 /// How well a live prompt fits a recorded one, from worst to best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
+enum PromptMatch {
     /// By how many lines only one of them has.
     Differs(std::cmp::Reverse<usize>),
     /// A shell or a form may add or drop the last line break.
@@ -38,33 +38,33 @@ pub fn verify(project: &Project, role: &str, versions: &[Version], live: &str) -
         }
     }
     let best = fits.iter().max();
-    let found = best.map(|it| it.0).filter(|fit| *fit >= Fit::ButForFinalBreaks);
+    let found = best.map(|it| it.0).filter(|fit| *fit >= PromptMatch::ButForFinalBreaks);
     let versions: Vec<Version> =
         fits.iter().filter(|it| Some(it.0) == found).map(|it| it.1.clone()).collect();
     Ok(Verified {
         role: role.into(),
         version: versions.last().cloned(),
         versions,
-        exact: found == Some(Fit::Exact),
+        exact: found == Some(PromptMatch::Exact),
         nearest: best.filter(|_| found.is_none()).map(|it| it.1.clone()),
     })
 }
 
 /// A live prompt is the system message, or else the one file that it was read from.
-fn fit(definition: &Definition, live: &str) -> Fit {
+fn fit(definition: &Definition, live: &str) -> PromptMatch {
     let file = match &definition.sources[..] {
         [only] => Some(only.text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
         _ => None,
     };
     let fit = |recorded: &str, is_same: fn(&str, &str) -> bool| {
         if is_same(recorded, live) {
-            return Fit::Exact;
+            return PromptMatch::Exact;
         }
         if is_same(recorded.trim_end_matches('\n'), live.trim_end_matches('\n')) {
-            return Fit::ButForFinalBreaks;
+            return PromptMatch::ButForFinalBreaks;
         }
         let [old, new] = [recorded, live].map(|text| text.lines().collect::<HashSet<_>>());
-        Fit::Differs(std::cmp::Reverse(old.symmetric_difference(&new).count()))
+        PromptMatch::Differs(std::cmp::Reverse(old.symmetric_difference(&new).count()))
     };
     // A file that has lost its `tools` must not pass for the message that is left.
     let as_message = fit(&definition.prompt, |recorded, live| recorded == live);

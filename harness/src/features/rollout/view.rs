@@ -1,7 +1,7 @@
 //! What the environments run, and what `promote`, `resolve`, `verify`, `deprecate` and `retire` came to.
 
 use super::deployments::{Deployed, DeployedRole, Promoted, Resolved, Verified};
-use super::endings::Standing;
+use super::endings::VersionState;
 use crate::gate::{Answer, Block, listed};
 
 const COMMIT: &str = "next: commit environments.toml";
@@ -78,13 +78,13 @@ impl Answer for Verified {
     }
 }
 
-impl Answer for Standing {
+impl Answer for VersionState {
     fn key(&self) -> &'static str {
         "lifecycle"
     }
 
     fn blocks(&self) -> Vec<Block> {
-        let Standing { role, version, ending, wrote, .. } = self;
+        let VersionState { role, version, ending, wrote, .. } = self;
         let state = ending.as_ref().map_or("live".into(), ToString::to_string);
         let wrote =
             wrote.as_ref().map_or("nothing was written".into(), |file| format!("wrote {file}"));

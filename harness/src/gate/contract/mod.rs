@@ -50,7 +50,7 @@ fn of_schema(old: &Definition, new: &Definition, labels: Labels) -> Vec<Contract
     if old.contract.schema == new.contract.schema {
         return Vec::new();
     }
-    let classified = |change: schema::Change| match change.effect {
+    let classified = |change: schema::SchemaChange| match change.effect {
         Effect::Breaks | Effect::Omits | Effect::Withdraws => {
             ContractChange::major(change.description)
         }

@@ -6,24 +6,24 @@ use serde_json::Value;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub enum Step {
+pub enum PathSegment {
     Field(String),
     /// Every item of a list.
     Each,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Path(pub Vec<Step>);
+pub struct Path(pub Vec<PathSegment>);
 
 /// A field as a schema promises it.
-pub struct Place<'a> {
+pub struct PromisedField<'a> {
     pub shapes: Vec<Shape<'a>>,
     /// For each step of the path, whether it is there whenever the step before it is.
     pub certain: Vec<bool>,
 }
 
 pub enum Lookup<'a> {
-    Found(Place<'a>),
+    Found(PromisedField<'a>),
     Absent,
     /// The schema is too involved to tell.
     Unknown,
@@ -36,19 +36,20 @@ impl Path {
         let mut steps = Vec::new();
         for part in written.strip_prefix("$.").unwrap_or(written).split('.') {
             let mut pieces = part.split('[');
-            steps
-                .extend(pieces.next().filter(|it| !it.is_empty()).map(|it| Step::Field(it.into())));
-            steps.extend(pieces.map(|_| Step::Each));
+            steps.extend(
+                pieces.next().filter(|it| !it.is_empty()).map(|it| PathSegment::Field(it.into())),
+            );
+            steps.extend(pieces.map(|_| PathSegment::Each));
         }
         Path(steps)
     }
 
-    pub fn then(&self, step: Step) -> Path {
+    pub fn then(&self, step: PathSegment) -> Path {
         Path(self.0.iter().cloned().chain([step]).collect())
     }
 
     pub fn field(&self, name: &str) -> Path {
-        self.then(Step::Field(name.into()))
+        self.then(PathSegment::Field(name.into()))
     }
 
     pub fn starts_with(&self, other: &Path) -> bool {
@@ -70,7 +71,7 @@ impl Path {
     }
 
     pub fn look_up<'a>(&self, schema: &'a Value) -> Lookup<'a> {
-        let mut place = Place { shapes: Shape::all(schema, schema), certain: Vec::new() };
+        let mut place = PromisedField { shapes: Shape::all(schema, schema), certain: Vec::new() };
         for step in &self.0 {
             let inner: Vec<_> = place.shapes.iter().filter_map(|it| it.inner(step)).collect();
             if inner.is_empty() {
@@ -83,7 +84,7 @@ impl Path {
         Lookup::Found(place)
     }
 
-    pub fn find<'a>(&self, schema: &'a Value) -> Option<Place<'a>> {
+    pub fn find<'a>(&self, schema: &'a Value) -> Option<PromisedField<'a>> {
         match self.look_up(schema) {
             Lookup::Found(place) => Some(place),
             _ => None,
@@ -101,7 +102,11 @@ impl Path {
             }
             seen.push(value);
             for shape in Shape::all(schema, value) {
-                queue.extend(shape.inner(&Step::Each).map(|items| (path.then(Step::Each), items)));
+                queue.extend(
+                    shape
+                        .inner(&PathSegment::Each)
+                        .map(|items| (path.then(PathSegment::Each), items)),
+                );
                 for name in shape.names().into_iter().filter(|_| shape.types.meets(Types::OBJECT)) {
                     let field = path.field(name);
                     queue.extend(enters(&field).then(|| (field.clone(), shape.field(name))));
@@ -122,9 +127,9 @@ fn distinct(mut values: Vec<&Value>) -> impl Iterator<Item = &Value> {
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().enumerate().try_for_each(|(at, step)| match step {
-            Step::Field(name) if at == 0 => f.write_str(name),
-            Step::Field(name) => write!(f, ".{name}"),
-            Step::Each => f.write_str("[]"),
+            PathSegment::Field(name) if at == 0 => f.write_str(name),
+            PathSegment::Field(name) => write!(f, ".{name}"),
+            PathSegment::Each => f.write_str("[]"),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! How two schemas of a reply differ, for a reader of the old one who ignores fields that it does not name.
 
 use super::keywords::{self, Limit, is_same_value, spelled};
-use super::path::{Path, Step};
+use super::path::{Path, PathSegment};
 use super::shape::{ANYTHING, Shape, Types};
 use serde_json::Value;
 use std::collections::{BTreeSet, HashSet};
@@ -23,7 +23,7 @@ pub enum Effect {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Change {
+pub struct SchemaChange {
     pub effect: Effect,
     pub description: String,
 }
@@ -35,7 +35,7 @@ pub struct Labels<'a> {
     pub new: &'a [String],
 }
 
-pub fn changes(old: &Value, new: &Value, labels: Labels) -> Vec<Change> {
+pub fn changes(old: &Value, new: &Value, labels: Labels) -> Vec<SchemaChange> {
     if old == new {
         return Vec::new();
     }
@@ -43,26 +43,26 @@ pub fn changes(old: &Value, new: &Value, labels: Labels) -> Vec<Change> {
 }
 
 /// The changes between what two schemas allow at `path`.
-pub fn changes_at(path: &Path, old: &[Shape], new: &[Shape], labels: Labels) -> Vec<Change> {
-    let mut walk = Walk { labels, found: Vec::new(), settled: HashSet::new(), steps: 0 };
+pub fn changes_at(path: &Path, old: &[Shape], new: &[Shape], labels: Labels) -> Vec<SchemaChange> {
+    let mut walk = SchemaWalk { labels, found: Vec::new(), settled: HashSet::new(), steps: 0 };
     walk.shapes(path, old, new);
     let mut seen = HashSet::new();
     walk.found.retain(|change| seen.insert(change.clone()));
     walk.found
 }
 
-struct Walk<'a> {
+struct SchemaWalk<'a> {
     labels: Labels<'a>,
-    found: Vec<Change>,
+    found: Vec<SchemaChange>,
     /// Pairs of schemas that need no second look, which is what ends a recursive one.
     settled: HashSet<(*const Value, *const Value)>,
     steps: usize,
 }
 
-impl Walk<'_> {
+impl SchemaWalk<'_> {
     fn note(&mut self, effect: Effect, path: &Path, what: impl AsRef<str>) {
         let description = format!("{} {}", path.subject(), what.as_ref());
-        self.found.push(Change { effect, description });
+        self.found.push(SchemaChange { effect, description });
     }
 
     fn unclassified(&mut self, path: &Path, keyword: &str) {
@@ -124,12 +124,13 @@ impl Walk<'_> {
             let mut steps = self.steps;
             let trials = old.iter().enumerate().map(|(at, old)| {
                 let settled = self.settled.clone();
-                let mut trial = Walk { labels: self.labels, found: Vec::new(), settled, steps };
+                let mut trial =
+                    SchemaWalk { labels: self.labels, found: Vec::new(), settled, steps };
                 trial.form(path, kind, old, form);
                 steps = trial.steps + trial.settled.len() / 64;
                 (at, trial)
             });
-            let distance = |(_, trial): &(usize, Walk)| (trial.breaks(), trial.found.len());
+            let distance = |(_, trial): &(usize, SchemaWalk)| (trial.breaks(), trial.found.len());
             let Some((at, nearest)) = trials.min_by_key(distance) else { continue };
             self.steps = steps;
             has_broken |= nearest.breaks() > 0;
@@ -165,7 +166,7 @@ impl Walk<'_> {
             for at in 0..=old.tuple.len().max(new.tuple.len()) {
                 let [was, now] =
                     [old, new].map(|it| it.tuple.get(at).or(it.items).unwrap_or(&ANYTHING));
-                self.inner(&path.then(Step::Each), [old, new], was, now);
+                self.inner(&path.then(PathSegment::Each), [old, new], was, now);
             }
         }
     }

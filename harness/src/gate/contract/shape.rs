@@ -2,7 +2,7 @@
 //! so that two spellings of one promise look alike.
 
 use super::keywords::{self, is_same_value};
-use super::path::Step;
+use super::path::PathSegment;
 use serde_json::{Map, Value};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -107,7 +107,9 @@ impl<'a> Shape<'a> {
     /// The forms that `schema`, a part of `root`, allows.
     pub fn all(root: &'a Value, schema: &'a Value) -> Vec<Shape<'a>> {
         let tangled = || Shape { unread: [(TANGLED, schema)].into(), ..Shape::any(root) };
-        Reader { root, steps: 0, spreads: true }.read(schema, 0).unwrap_or_else(|| vec![tangled()])
+        ShapeReader { root, steps: 0, spreads: true }
+            .read(schema, 0)
+            .unwrap_or_else(|| vec![tangled()])
     }
 
     fn any(root: &'a Value) -> Self {
@@ -143,22 +145,22 @@ impl<'a> Shape<'a> {
         self.fields.get(name).copied().or(others).unwrap_or(&ANYTHING)
     }
 
-    pub fn inner(&self, step: &Step) -> Option<&'a Value> {
+    pub fn inner(&self, step: &PathSegment) -> Option<&'a Value> {
         match step {
-            Step::Field(name) => {
+            PathSegment::Field(name) => {
                 let is_named = self.fields.contains_key(&**name) || self.required.contains(&**name);
                 (is_named && self.types.meets(Types::OBJECT)).then(|| self.field(name))
             }
-            Step::Each => self.items.filter(|_| self.types.meets(Types::ARRAY)),
+            PathSegment::Each => self.items.filter(|_| self.types.meets(Types::ARRAY)),
         }
     }
 
     /// A schema that lists fields and omits `type` is taken to mean an object.
-    pub fn always_has(&self, step: &Step) -> bool {
+    pub fn always_has(&self, step: &PathSegment) -> bool {
         let is = |kind| self.types == kind || self.types == Types::ANY;
         match step {
-            Step::Field(name) => is(Types::OBJECT) && self.required.contains(&**name),
-            Step::Each => is(Types::ARRAY) && self.items.is_some(),
+            PathSegment::Field(name) => is(Types::OBJECT) && self.required.contains(&**name),
+            PathSegment::Each => is(Types::ARRAY) && self.items.is_some(),
         }
     }
 
@@ -223,7 +225,9 @@ impl<'a> Shape<'a> {
     /// Whether no value fits both, going by their types or by a field that tells them apart.
     fn excludes(&self, other: &Shape<'a>) -> bool {
         let tag = |shape: &Shape<'a>, name| {
-            Reader { root: self.root, steps: 0, spreads: false }.read(shape.field(name), 0)?.pop()
+            ShapeReader { root: self.root, steps: 0, spreads: false }
+                .read(shape.field(name), 0)?
+                .pop()
         };
         let tells = |name: &&'a str| {
             tag(self, name).zip(tag(other, name)).is_some_and(|(a, b)| a.shares_no_value_with(&b))
@@ -234,14 +238,14 @@ impl<'a> Shape<'a> {
     }
 }
 
-struct Reader<'a> {
+struct ShapeReader<'a> {
     root: &'a Value,
     steps: usize,
     /// Whether unions are read. Without them a schema allows more than it does, never less.
     spreads: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ShapeReader<'a> {
     fn read(&mut self, schema: &'a Value, depth: usize) -> Option<Vec<Shape<'a>>> {
         self.steps += 1;
         if self.steps > MOST_STEPS || depth > MOST_DEPTH {

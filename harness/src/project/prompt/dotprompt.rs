@@ -1,6 +1,6 @@
 //! Dotprompt: front matter, then Handlebars.
 
-use super::files::Files;
+use super::files::PromptFiles;
 use super::{
     Parameters, Prompt, front_matter, handlebars, picoschema, put_back, take_table, turns,
     unsupported,
@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::role::variable_name;
 use serde_json::Value;
 
-pub fn read(text: &str, files: &mut Files) -> Result<Prompt> {
+pub fn read(text: &str, files: &mut PromptFiles) -> Result<Prompt> {
     let path = &files.path();
     let (mut keys, body) = front_matter::split(text, path)?;
     let body = if body.len() < text.len() { body.trim() } else { body };

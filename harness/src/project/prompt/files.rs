@@ -1,6 +1,6 @@
 //! The files that one prompt is read from, and the limits on them.
 
-use super::Format;
+use super::PromptFormat;
 use crate::error::{Error, Result};
 use crate::project::{Staged, limits, paths};
 use crate::role::SourceFile;
@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub struct Files<'a> {
+pub struct PromptFiles<'a> {
     root: &'a Path,
     staged: &'a Staged,
     sources: Vec<SourceFile>,
@@ -19,9 +19,9 @@ pub struct Files<'a> {
     bytes: u64,
 }
 
-impl<'a> Files<'a> {
+impl<'a> PromptFiles<'a> {
     pub fn new(root: &'a Path, staged: &'a Staged) -> Self {
-        Files {
+        PromptFiles {
             root,
             staged,
             sources: Vec::new(),
@@ -69,7 +69,8 @@ impl<'a> Files<'a> {
         }
         let source = self.staged.read(self.root, file)?;
         let text = source.content();
-        let has_structure = text.starts_with("---\r") || Format::of(file) != Format::Markdown;
+        let has_structure =
+            text.starts_with("---\r") || PromptFormat::of(file) != PromptFormat::Markdown;
         if has_structure && text.contains('\r') && !text.contains('\n') {
             return Err(Error::in_file(&path, "ends its lines with CR alone")
                 .remedy("save it with LF or CRLF line endings"));

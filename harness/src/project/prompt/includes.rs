@@ -1,6 +1,6 @@
 //! `{% include "file" %}` in a prompt that is a template.
 
-use super::files::Files;
+use super::files::PromptFiles;
 use crate::error::{Error, Result};
 use regex::Regex;
 use std::sync::LazyLock;
@@ -13,7 +13,7 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Adds `template` to `out`, with each included file's text in the place of its tag.
-pub fn expand(template: &str, files: &mut Files, out: &mut String) -> Result<()> {
+pub fn expand(template: &str, files: &mut PromptFiles, out: &mut String) -> Result<()> {
     let mut rest = template;
     while let Some(found) = TAG.find(rest) {
         let (before, tag, after) = (&rest[..found.start()], found.as_str(), &rest[found.end()..]);

@@ -17,7 +17,7 @@ pub use parameters::Parameters;
 use super::Staged;
 use crate::error::{Error, Result};
 use crate::role::Definition;
-use files::Files;
+use files::PromptFiles;
 use serde_json::{Map, Value};
 use std::path::Path;
 
@@ -27,7 +27,7 @@ const PROSE: [&str; 6] = ["name", "description", "color", "version", "license", 
 type Keys = Map<String, Value>;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum PromptFormat {
     /// Plain text, and agents and skills, whose body is the system message.
     Markdown,
     Github,
@@ -35,14 +35,14 @@ pub enum Format {
     Dotprompt,
 }
 
-impl Format {
-    pub fn of(file: &str) -> Format {
+impl PromptFormat {
+    pub fn of(file: &str) -> PromptFormat {
         let ends = |ending| file.to_lowercase().ends_with(ending);
         match () {
-            _ if ends(".prompt.yml") || ends(".prompt.yaml") => Format::Github,
-            _ if ends(".prompty") => Format::Prompty,
-            _ if ends(".prompt") => Format::Dotprompt,
-            _ => Format::Markdown,
+            _ if ends(".prompt.yml") || ends(".prompt.yaml") => PromptFormat::Github,
+            _ if ends(".prompty") => PromptFormat::Prompty,
+            _ if ends(".prompt") => PromptFormat::Dotprompt,
+            _ => PromptFormat::Markdown,
         }
     }
 }
@@ -89,20 +89,20 @@ pub fn read_staged(
     paths: &[String],
     template: bool,
 ) -> Result<Prompt> {
-    let mut files = Files::new(root, staged);
+    let mut files = PromptFiles::new(root, staged);
     let mut prompt = Prompt::default();
     for file in paths {
-        let (path, format) = (root.join(file), Format::of(file));
-        if format != Format::Markdown && paths.len() > 1 {
+        let (path, format) = (root.join(file), PromptFormat::of(file));
+        if format != PromptFormat::Markdown && paths.len() > 1 {
             return Err(Error::in_file(&path, "is a whole conversation, so it cannot be joined")
                 .remedy("make it the suite's only `prompt`"));
         }
         let text = files.enter(file)?;
         match format {
-            Format::Github => prompt = github::read(&text, &path)?,
-            Format::Prompty => prompt = prompty::read(&text, &mut files)?,
-            Format::Dotprompt => prompt = dotprompt::read(&text, &mut files)?,
-            Format::Markdown => {
+            PromptFormat::Github => prompt = github::read(&text, &path)?,
+            PromptFormat::Prompty => prompt = prompty::read(&text, &mut files)?,
+            PromptFormat::Dotprompt => prompt = dotprompt::read(&text, &mut files)?,
+            PromptFormat::Markdown => {
                 let (keys, body) = front_matter::split_loosely(&text, &path)?;
                 prompt.keep(keys);
                 prompt.definition.template = template;

@@ -1,6 +1,6 @@
 //! Prompty: front matter, then Jinja2 that is split at lines such as `user:`.
 
-use super::files::Files;
+use super::files::PromptFiles;
 use super::turns::{self, Turn};
 use super::{Keys, Parameters, Prompt, front_matter, put_back, take_table, unsupported};
 use crate::error::{Error, Result};
@@ -31,7 +31,7 @@ static OPENED: LazyLock<Regex> = LazyLock::new(|| {
 });
 static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{\{.*?\}\}|\{%.*?%\}"));
 
-pub fn read(text: &str, files: &mut Files) -> Result<Prompt> {
+pub fn read(text: &str, files: &mut PromptFiles) -> Result<Prompt> {
     let path = &files.path();
     let (mut keys, body) = front_matter::split(text.trim_start(), path)?;
     refuse_other_kinds(&mut keys, path)?;
@@ -102,7 +102,7 @@ fn set_parameters(prompt: &mut Prompt, table: &mut Keys, path: &Path) -> Result<
 }
 
 /// Puts each file's content in the place of its `${file:…}`.
-fn read_references(value: &mut Value, files: &mut Files) -> Result<()> {
+fn read_references(value: &mut Value, files: &mut PromptFiles) -> Result<()> {
     match value {
         Value::Object(table) => table.values_mut().try_for_each(|it| read_references(it, files))?,
         Value::String(text) => {

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::gate::{listed, plural};
-use crate::project::prompt::Format;
+use crate::project::prompt::PromptFormat;
 use crate::project::{limits, text};
 use std::path::{Path, PathBuf};
 
@@ -10,13 +10,13 @@ pub const SKILL: &str = "SKILL.md";
 const SKIPPED: [&str; 6] = [".git", ".roledrift", ".venv", "changelog", "node_modules", "target"];
 
 #[derive(Default)]
-pub struct Found {
+pub struct FoundPrompts {
     pub prompts: Vec<PathBuf>,
     /// Markdown that nothing marks as a prompt.
     pub others: Vec<PathBuf>,
 }
 
-impl Found {
+impl FoundPrompts {
     pub fn note(&self) -> Option<String> {
         let names = listed(self.others.iter().map(|path| path.to_string_lossy()));
         let files = plural(self.others.len(), "Markdown file");
@@ -29,7 +29,7 @@ impl Found {
 }
 
 /// Adds the prompts under `folder`, in the order of their names.
-pub fn prompts_in(folder: &Path, depth: usize, found: &mut Found) -> Result<()> {
+pub fn prompts_in(folder: &Path, depth: usize, found: &mut FoundPrompts) -> Result<()> {
     if depth > limits::DEPTH {
         return Err(Error::in_file(
             folder,
@@ -60,10 +60,10 @@ pub fn prompts_in(folder: &Path, depth: usize, found: &mut Found) -> Result<()> 
 }
 
 fn is_prompt(path: &Path, name: &str) -> bool {
-    match Format::of(name) {
-        Format::Dotprompt => !name.starts_with('_'),
-        Format::Github | Format::Prompty => true,
-        Format::Markdown => {
+    match PromptFormat::of(name) {
+        PromptFormat::Dotprompt => !name.starts_with('_'),
+        PromptFormat::Github | PromptFormat::Prompty => true,
+        PromptFormat::Markdown => {
             name.ends_with(".agent.md") || (name.ends_with(".md") && is_agent(path))
         }
     }

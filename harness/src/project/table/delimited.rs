@@ -1,6 +1,6 @@
 //! CSV and TSV, streamed.
 
-use super::grid::{self, Line};
+use super::grid::{self, GridLine};
 use super::{Visit, too_long};
 use crate::error::{Error, Result};
 use crate::project::{limits, text};
@@ -70,7 +70,7 @@ fn separator(sample: &[u8], known: &[&str]) -> u8 {
     let fit = |separator: u8| {
         let mut lines = reader(sample, separator).into_byte_records().flatten().map(|record| {
             let cells = record.iter().map(|cell| String::from_utf8_lossy(cell).into_owned());
-            Ok(Line { number: 0, cells: cells.collect() })
+            Ok(GridLine { number: 0, cells: cells.collect() })
         });
         let top = grid::top(&mut lines).unwrap_or_default();
         let header = grid::header(&top, known).map(|at| &top[at]);
@@ -127,7 +127,7 @@ struct Lines<'a, R> {
 }
 
 impl<R: Read> Lines<'_, R> {
-    fn next(&mut self) -> Result<Option<Line>> {
+    fn next(&mut self) -> Result<Option<GridLine>> {
         let start = self.reader.position().byte();
         let mut record = csv::ByteRecord::new();
         match self.reader.read_byte_record(&mut record).map_err(csv::Error::into_kind) {
@@ -159,7 +159,7 @@ impl<R: Read> Lines<'_, R> {
                 "put the whole cell in double quotes, and write each one inside it as \"\"",
             ));
         }
-        Ok(Some(Line { number, cells }))
+        Ok(Some(GridLine { number, cells }))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A folder with one file a task.
 
 use super::cell::{Cell, Row};
-use super::{Format, Visit, holds_rows, json, read_documents, read_file, yaml};
+use super::{TableFormat, Visit, holds_rows, json, read_documents, read_file, yaml};
 use crate::error::{Error, Result};
 use crate::project::{limits, text};
 use std::path::Path;
@@ -47,9 +47,9 @@ fn is_clutter(name: &str) -> bool {
 
 fn read_one(file: &Arc<Path>, id: String, known: &[&str], visit: Visit) -> Result<()> {
     let whole = || text::read(file, limits::FILE_BYTES);
-    let mut documents = match Format::of(file) {
-        Some(Format::Json) => json::documents(&whole()?, file, 1)?,
-        Some(Format::Yaml) => yaml::documents(&whole()?, file)?,
+    let mut documents = match TableFormat::of(file) {
+        Some(TableFormat::Json) => json::documents(&whole()?, file, 1)?,
+        Some(TableFormat::Yaml) => yaml::documents(&whole()?, file)?,
         Some(format) => return read_file(file, format, known, visit),
         None => {
             let input = Cell::Text(text::read(file, limits::TEXT_BYTES)?);

@@ -11,12 +11,12 @@ use std::sync::Arc;
 /// How many lines from the top are searched for the header.
 pub const TOP_LINES: usize = 30;
 
-pub struct Line {
+pub struct GridLine {
     pub number: usize,
     pub cells: Vec<String>,
 }
 
-impl Line {
+impl GridLine {
     /// The cells up to the last that is filled.
     fn width(&self) -> usize {
         self.cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
@@ -39,8 +39,8 @@ impl Line {
 
 /// Which of the `top` lines is the header: the first that names a known column and is as wide as
 /// most lines; failing that, the one that names the most; failing that, the first that is as wide.
-pub fn header(top: &[Line], known: &[&str]) -> Option<usize> {
-    let mut widths: Vec<usize> = top.iter().map(Line::filled).collect();
+pub fn header(top: &[GridLine], known: &[&str]) -> Option<usize> {
+    let mut widths: Vec<usize> = top.iter().map(GridLine::filled).collect();
     widths.sort_unstable();
     let usual = *widths.get(widths.len() / 2)?;
     let rank = |&at: &usize| {
@@ -52,13 +52,13 @@ pub fn header(top: &[Line], known: &[&str]) -> Option<usize> {
 }
 
 /// The first lines that are not empty.
-pub fn top(lines: &mut impl Iterator<Item = Result<Line>>) -> Result<Vec<Line>> {
+pub fn top(lines: &mut impl Iterator<Item = Result<GridLine>>) -> Result<Vec<GridLine>> {
     lines.filter(|line| !matches!(line, Ok(line) if line.filled() == 0)).take(TOP_LINES).collect()
 }
 
 pub fn read(
     file: &Arc<Path>,
-    mut lines: impl Iterator<Item = Result<Line>>,
+    mut lines: impl Iterator<Item = Result<GridLine>>,
     known: &[&str],
     visit: Visit,
 ) -> Result<()> {
@@ -95,7 +95,7 @@ pub fn read(
 }
 
 /// Under a header such as `id, input`, the space after a separator belongs to the separator.
-fn unspace(line: &mut Line, file: &Path) -> Result<()> {
+fn unspace(line: &mut GridLine, file: &Path) -> Result<()> {
     for cell in line.cells.iter_mut().skip(1).filter(|cell| cell.starts_with(' ')) {
         cell.remove(0);
         if cell.starts_with('"') {
@@ -106,7 +106,7 @@ fn unspace(line: &mut Line, file: &Path) -> Result<()> {
     Ok(())
 }
 
-fn misfit(file: &Path, line: &Line, header: &Line) -> Error {
+fn misfit(file: &Path, line: &GridLine, header: &GridLine) -> Error {
     let cells = if line.width() == 1 { "1 cell".into() } else { format!("{} cells", line.width()) };
     let (number, columns) = (header.number, header.width());
     let message = format!("this row has {cells}, and the header on line {number} has {columns}");

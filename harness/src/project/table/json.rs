@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 /// The JSON values in `text`, which begins at `line` of `file`.
 pub fn documents(text: &str, file: &Path, line: usize) -> Result<Vec<Cell>> {
-    let mut builder = Builder { text, file, counted: 0, line };
+    let mut builder = JsonBuilder { text, file, counted: 0, line };
     let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     values.map(|raw| builder.cell(raw.map_err(|cause| invalid(file, line, &cause))?, 0)).collect()
 }
@@ -70,7 +70,7 @@ pub fn invalid(file: &Path, first_line: usize, cause: &serde_json::Error) -> Err
         .remedy(format!("look near column {}; JSON has no comments or last commas", cause.column()))
 }
 
-struct Builder<'a> {
+struct JsonBuilder<'a> {
     text: &'a str,
     file: &'a Path,
     /// Values are met in order, so lines are counted once: `line` is that of byte `counted`.
@@ -78,7 +78,7 @@ struct Builder<'a> {
     line: usize,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> JsonBuilder<'a> {
     fn cell(&mut self, raw: &'a RawValue, depth: usize) -> Result<Cell> {
         let raw = raw.get();
         let offset = raw.as_ptr().addr() - self.text.as_ptr().addr();

@@ -26,7 +26,7 @@ pub fn read(path: &Path, known: &[&str], visit: Visit) -> Result<()> {
     if path.is_dir() {
         return folder::read(path, known, visit);
     }
-    read_file(&path.into(), Format::of(path).unwrap_or(Format::Delimited), known, visit)
+    read_file(&path.into(), TableFormat::of(path).unwrap_or(TableFormat::Delimited), known, visit)
 }
 
 /// Reads JSON or JSONL that is in no file.
@@ -47,15 +47,15 @@ fn sift(row: Row, visit: Visit) -> Result<()> {
 /// How many rows a file has, in the formats where counting is far quicker than reading.
 /// A mistake in the file is left for [`read`] to name.
 pub fn count(path: &Path, known: &[&str]) -> Option<usize> {
-    match Format::of(path).unwrap_or(Format::Delimited) {
-        Format::Delimited => delimited::count(path, known),
-        Format::Json | Format::JsonLines => json::count(path),
-        Format::Yaml | Format::Workbook | Format::Unsupported => None,
+    match TableFormat::of(path).unwrap_or(TableFormat::Delimited) {
+        TableFormat::Delimited => delimited::count(path, known),
+        TableFormat::Json | TableFormat::JsonLines => json::count(path),
+        TableFormat::Yaml | TableFormat::Workbook | TableFormat::Unsupported => None,
     }
 }
 
 #[derive(Clone, Copy)]
-enum Format {
+enum TableFormat {
     Delimited,
     Json,
     JsonLines,
@@ -64,29 +64,31 @@ enum Format {
     Unsupported,
 }
 
-impl Format {
-    fn of(path: &Path) -> Option<Format> {
+impl TableFormat {
+    fn of(path: &Path) -> Option<TableFormat> {
         Some(match text::extension(path)?.as_str() {
-            "csv" | "tsv" => Format::Delimited,
-            "json" => Format::Json,
-            "jsonl" | "ndjson" => Format::JsonLines,
-            "yaml" | "yml" => Format::Yaml,
-            "xlsx" | "xlsm" => Format::Workbook,
-            "xls" | "xlsb" | "ods" | "numbers" | "parquet" | "gz" | "zip" => Format::Unsupported,
+            "csv" | "tsv" => TableFormat::Delimited,
+            "json" => TableFormat::Json,
+            "jsonl" | "ndjson" => TableFormat::JsonLines,
+            "yaml" | "yml" => TableFormat::Yaml,
+            "xlsx" | "xlsm" => TableFormat::Workbook,
+            "xls" | "xlsb" | "ods" | "numbers" | "parquet" | "gz" | "zip" => {
+                TableFormat::Unsupported
+            }
             _ => return None,
         })
     }
 }
 
-fn read_file(file: &Arc<Path>, format: Format, known: &[&str], visit: Visit) -> Result<()> {
+fn read_file(file: &Arc<Path>, format: TableFormat, known: &[&str], visit: Visit) -> Result<()> {
     let whole = || text::read(file, limits::FILE_BYTES);
     let documents = match format {
-        Format::Delimited => return delimited::read(file, known, visit),
-        Format::Workbook => return workbook::read(file, known, visit),
-        Format::JsonLines => return json::read_lines(file, known, visit),
-        Format::Json => json::documents(&whole()?, file, 1)?,
-        Format::Yaml => yaml::documents(&whole()?, file)?,
-        Format::Unsupported => {
+        TableFormat::Delimited => return delimited::read(file, known, visit),
+        TableFormat::Workbook => return workbook::read(file, known, visit),
+        TableFormat::JsonLines => return json::read_lines(file, known, visit),
+        TableFormat::Json => json::documents(&whole()?, file, 1)?,
+        TableFormat::Yaml => yaml::documents(&whole()?, file)?,
+        TableFormat::Unsupported => {
             return Err(Error::in_file(file, "files of this kind are not read")
                 .remedy("save it as CSV, TSV, JSON, JSONL, YAML or xlsx"));
         }

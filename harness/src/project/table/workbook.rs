@@ -1,7 +1,7 @@
 //! Excel workbooks, cell by cell, so that one far-off cell costs no memory.
 
 use super::Visit;
-use super::grid::{self, Line};
+use super::grid::{self, GridLine};
 use crate::error::{Error, Result};
 use crate::project::{limits, text};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
@@ -87,12 +87,12 @@ fn lines<'a>(
     sheet: &str,
     file: &'a Path,
     allowance: u64,
-) -> Result<impl Iterator<Item = Result<Line>> + use<'a>> {
+) -> Result<impl Iterator<Item = Result<GridLine>> + use<'a>> {
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(|cause| damaged(file, cause))?;
-    let mut open: Option<Line> = None;
+    let mut open: Option<GridLine> = None;
     let mut left = allowance;
     let mut ended = false;
-    let mut next = move || -> Result<Option<Line>> {
+    let mut next = move || -> Result<Option<GridLine>> {
         while !ended && let Some(cell) = cells.next_cell().map_err(|cause| damaged(file, cause))? {
             let (row, column) = cell.get_position();
             let (number, column) = (row as usize + 1, column as usize);
@@ -101,7 +101,7 @@ fn lines<'a>(
                 continue;
             }
             let finished = open.take_if(|line| line.number != number);
-            let line = open.get_or_insert_with(|| Line { number, cells: Vec::new() });
+            let line = open.get_or_insert_with(|| GridLine { number, cells: Vec::new() });
             // Cells can share one long text, and a far column is reached through empty ones.
             let gap = column.saturating_sub(line.cells.len()) * size_of::<String>();
             let cost = (text.len() + gap) as u64;

@@ -22,7 +22,7 @@ pub fn parse(text: &str, file: &Path) -> Result<serde_json::Value> {
 }
 
 pub(super) fn documents(text: &str, file: &Path) -> Result<Vec<Cell>> {
-    let mut builder = Builder {
+    let mut builder = YamlBuilder {
         events: Parser::new_from_str(text),
         file,
         anchors: HashMap::new(),
@@ -36,7 +36,7 @@ fn invalid(file: &Path, line: usize, cause: impl Display) -> Error {
         .remedy("check the indentation, and put quotes around text that holds `: ` or ` #`")
 }
 
-struct Builder<'a, Events> {
+struct YamlBuilder<'a, Events> {
     events: Events,
     file: &'a Path,
     anchors: HashMap<usize, Cell>,
@@ -44,7 +44,7 @@ struct Builder<'a, Events> {
     allowance: u64,
 }
 
-impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Builder<'a, Events> {
+impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> YamlBuilder<'a, Events> {
     /// The next value, or `None` at the end of the list, object or file that holds it.
     fn next(&mut self, depth: usize) -> Result<Option<Cell>> {
         while let Some(event) = self.events.next() {

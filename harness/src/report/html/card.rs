@@ -3,7 +3,7 @@
 use super::{blocks, mix, panels, tasks};
 use crate::gate::{Behavior, RoleResult};
 use crate::report::figures;
-use crate::report::text::{self, Row, printable};
+use crate::report::text::{self, LabelledRow, printable};
 use crate::report::view::Views;
 use maud::{Markup, html};
 
@@ -51,7 +51,7 @@ pub fn badge(result: &RoleResult, views: Views) -> Markup {
 }
 
 /// The terminal's rows, less those that the card draws.
-fn facts(result: &RoleResult, views: Views) -> Vec<Row> {
+fn facts(result: &RoleResult, views: Views) -> Vec<LabelledRow> {
     let diffs = result.changes.iter().filter(|it| it.diff.is_some());
     let drawn: Vec<String> = diffs.map(|it| printable(&it.summary)).collect();
     let mut rows = text::rows(result, views);

@@ -1,7 +1,7 @@
 //! Users' and models' text at length: diffs, and replies side by side.
 
 use super::mix::Palette;
-use crate::gate::{Change, Replies, Specimen};
+use crate::gate::{Change, Replies, TypicalReply};
 use crate::report::figures;
 use maud::{Markup, html};
 
@@ -39,7 +39,7 @@ pub fn replies_anchor(card: &str, at: usize) -> String {
 }
 
 pub fn replies(all: &[Replies], card: &str, palette: &Palette) -> Markup {
-    let one = |name: &str, reply: &Option<Specimen>| {
+    let one = |name: &str, reply: &Option<TypicalReply>| {
         let outcome = html! { @if let Some(it) = reply { (palette.swatch(&it.outcome)) } };
         side(name, outcome, reply.as_ref())
     };
@@ -67,7 +67,7 @@ pub fn task(id: &str, input: &str, sides: Markup) -> Markup {
     }
 }
 
-pub fn side(name: &str, outcomes: Markup, reply: Option<&Specimen>) -> Markup {
+pub fn side(name: &str, outcomes: Markup, reply: Option<&TypicalReply>) -> Markup {
     html! {
         div.side {
             p { b { (name) } (outcomes) }

@@ -16,9 +16,9 @@ const PART_BYTES: usize = 6_000;
 const BLOCK_BYTES: usize = 40_000;
 
 pub fn write(run: &Run, views: Views, out: &mut dyn Write) -> io::Result<()> {
-    let mut parts = vec![Part::main(title(run))];
-    parts.extend(run.error.iter().map(failure).map(Part::main));
-    parts.extend(run.findings.iter().map(finding).map(Part::main));
+    let mut parts = vec![Passage::main(title(run))];
+    parts.extend(run.error.iter().map(failure).map(Passage::main));
+    parts.extend(run.findings.iter().map(finding).map(Passage::main));
     let mut brief = Vec::new();
     for result in says::worst_first(run) {
         let rows: Vec<_> =
@@ -27,33 +27,33 @@ pub fn write(run: &Run, views: Views, out: &mut dyn Write) -> io::Result<()> {
             brief.push(headline(result, views));
             continue;
         }
-        parts.push(Part::main(section(result, views, &rows)));
-        parts.extend(details(result).map(|text| Part { text, is_detail: true }));
+        parts.push(Passage::main(section(result, views, &rows)));
+        parts.extend(details(result).map(|text| Passage { text, is_detail: true }));
     }
     if !brief.is_empty() {
-        parts.push(Part::main(lines(&brief, PART_BYTES)));
+        parts.push(Passage::main(lines(&brief, PART_BYTES)));
     }
-    parts.extend(view::blocks(run, views).into_iter().map(|it| Part::main(block(&it))));
+    parts.extend(view::blocks(run, views).into_iter().map(|it| Passage::main(block(&it))));
     if !run.notes.is_empty() {
-        parts.push(Part::main(lines(&run.notes, PART_BYTES)));
+        parts.push(Passage::main(lines(&run.notes, PART_BYTES)));
     }
     out.write_all(fit(&parts).as_bytes())
 }
 
 /// Markdown that stands whole or not at all.
-struct Part {
+struct Passage {
     text: String,
     /// Details get the room that the rest leaves.
     is_detail: bool,
 }
 
-impl Part {
-    fn main(text: String) -> Part {
-        Part { text, is_detail: false }
+impl Passage {
+    fn main(text: String) -> Passage {
+        Passage { text, is_detail: false }
     }
 }
 
-fn fit(parts: &[Part]) -> String {
+fn fit(parts: &[Passage]) -> String {
     let mut is_kept = vec![false; parts.len()];
     let mut room = MOST_BYTES;
     for is_detail in [false, true] {

@@ -2,7 +2,7 @@
 
 use super::{assert_near, tally, tasks};
 use crate::role::Settings;
-use crate::stats::{Decision, Look, Rule, forecast, looks, steadiness};
+use crate::stats::{Decision, DecisionRule, Look, forecast, looks, steadiness};
 use statrs::distribution::{Discrete, Hypergeometric};
 
 #[test]
@@ -80,7 +80,7 @@ fn steadiness_is_unbiased_and_needs_two_samples() {
 
 #[test]
 fn forecast_of_a_steady_suite_and_its_coin_tosses() {
-    let rule = Rule { settings: &Settings::default(), comparisons: 1 };
+    let rule = DecisionRule { settings: &Settings::default(), comparisons: 1 };
     let steady = forecast(&tasks(20, &[20], &[]).pairs(), rule);
     assert_eq!((steady.calls, steady.most_calls), (60, 400));
     assert_near(steady.detectable, 4.0 * 0.1 / 20.0);

@@ -2,7 +2,7 @@
 
 use super::{Tasks, tasks};
 use crate::role::Settings;
-use crate::stats::{Course, Decision, Rule};
+use crate::stats::{Decision, DecisionRule, SequentialTest};
 
 /// 40 steady tasks of which `flipped` flip, and 10 coin tosses of which half give `tosses` and half the reverse.
 fn suite(flipped: usize, tosses: &[u32]) -> Tasks {
@@ -14,24 +14,25 @@ fn suite(flipped: usize, tosses: &[u32]) -> Tasks {
 fn wavering_tasks_run_ahead_only_while_the_steady_ones_are_quiet() {
     let settings = Settings::default();
     let after_one_round = |tasks: &Tasks| {
-        let mut course = Course::new(Rule { settings: &settings, comparisons: 1 });
-        assert_eq!(course.look(&tasks.pairs()), None);
-        (course.wanted(&tasks.pairs()).iter().sum::<u32>(), course)
+        let mut sequential =
+            SequentialTest::new(DecisionRule { settings: &settings, comparisons: 1 });
+        assert_eq!(sequential.look(&tasks.pairs()), None);
+        (sequential.wanted(&tasks.pairs()).iter().sum::<u32>(), sequential)
     };
     assert_eq!(after_one_round(&suite(1, &[1, 0])).0, 100);
-    let (calls, mut course) = after_one_round(&suite(0, &[1, 0]));
+    let (calls, mut sequential) = after_one_round(&suite(0, &[1, 0]));
     assert_eq!(calls, 60);
-    assert_eq!(course.look(&suite(0, &[1, 1]).pairs()).unwrap().decision, Decision::Same);
+    assert_eq!(sequential.look(&suite(0, &[1, 1]).pairs()).unwrap().decision, Decision::Same);
 }
 
 #[test]
 fn a_shift_is_declared_only_of_whole_rounds() {
     let settings = Settings::default();
-    let mut course = Course::new(Rule { settings: &settings, comparisons: 1 });
-    assert_eq!(course.look(&suite(0, &[1, 0]).pairs()), None);
+    let mut sequential = SequentialTest::new(DecisionRule { settings: &settings, comparisons: 1 });
+    assert_eq!(sequential.look(&suite(0, &[1, 0]).pairs()), None);
     let uneven = tasks(40, &[20], &[1]).and(10, &[19, 1], &[0, 2]);
-    assert_eq!(course.look(&uneven.pairs()), None);
-    assert_eq!(course.wanted(&uneven.pairs()), [2; 50]);
+    assert_eq!(sequential.look(&uneven.pairs()), None);
+    assert_eq!(sequential.wanted(&uneven.pairs()), [2; 50]);
     let whole = tasks(40, &[20], &[2]).and(10, &[19, 1], &[0, 2]);
-    assert_eq!(course.look(&whole.pairs()).unwrap().decision, Decision::Shifted);
+    assert_eq!(sequential.look(&whole.pairs()).unwrap().decision, Decision::Shifted);
 }

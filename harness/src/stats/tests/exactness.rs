@@ -5,7 +5,7 @@ use crate::stats::Look;
 use crate::stats::excess::Excess;
 use crate::stats::permutation::{Statistic, observed, rejects};
 use crate::stats::surprise::Surprise;
-use crate::stats::table::{Table, Tables};
+use crate::stats::table::{Tables, TaskTable};
 use statrs::function::factorial::binomial;
 
 struct Deal {
@@ -36,8 +36,8 @@ fn every_deal() -> Vec<Deal> {
     deals
 }
 
-fn by_name<'a>(tables: &'a Tables) -> Vec<&'a Table<'a>> {
-    let mut tables: Vec<&Table> = tables.tasks.iter().collect();
+fn by_name<'a>(tables: &'a Tables) -> Vec<&'a TaskTable<'a>> {
+    let mut tables: Vec<&TaskTable> = tables.tasks.iter().collect();
     tables.sort_by_key(|table| table.task);
     tables
 }

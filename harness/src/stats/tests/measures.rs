@@ -5,7 +5,9 @@ use super::tasks;
 use crate::role::{ANSWERED, FIELDS, FORM, OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA, UNREADABLE};
 use crate::role::{Observation, Settings, Tally};
 use crate::stats::Decision::{Same, Shifted, Undecided};
-use crate::stats::{Comparison, Look, Pair, Rule, compare, forecast, golden_depth, move_together};
+use crate::stats::{
+    Comparison, DecisionRule, Look, Pair, compare, forecast, golden_depth, move_together,
+};
 use fastrand::Rng;
 
 fn check_under(
@@ -61,7 +63,7 @@ fn same_waits_for_a_critical_task_unless_it_is_a_coin_toss() {
         let suite = tasks(1, before, after).and(200, &[20], &[5]).and(200, &[0, 20], &[0, 5]);
         let mut pairs = suite.pairs();
         pairs[0].critical = true;
-        compare(&pairs, Rule { settings: &Settings::default(), comparisons: 1 }, Look::Only)
+        compare(&pairs, DecisionRule { settings: &Settings::default(), comparisons: 1 }, Look::Only)
     };
     assert_eq!(decide(&[20], &[3]).decision, Same);
     assert_eq!(decide(&[11, 9], &[1, 3]).decision, Same);
@@ -248,7 +250,7 @@ fn false_alarms_stay_in_budget_with_every_measure_on_and_the_forecast_knows_the_
     let golden = Golden::record(&usual, 1, Settings::default(), &mut rng);
     let nothing = vec![Tally::default(); TASKS];
     let pairs: Vec<Pair> = golden.pairs(&nothing);
-    let calls = forecast(&pairs, Rule { settings: &golden.settings, comparisons: 1 }).calls;
+    let calls = forecast(&pairs, DecisionRule { settings: &golden.settings, comparisons: 1 }).calls;
     assert!(
         (calls as f64 / trials.mean_calls() - 1.0).abs() < 0.25,
         "{calls} {}",

@@ -13,7 +13,7 @@ mod replies;
 mod simulation;
 mod unpaired;
 
-use super::{Comparison, Look, Pair, Rule, compare};
+use super::{Comparison, DecisionRule, Look, Pair, compare};
 use crate::role::{Settings, Tally};
 
 const LABELS: [&str; 4] = ["a", "b", "c", "d"];
@@ -67,7 +67,7 @@ impl Tasks {
     }
 
     fn compare_among(&self, comparisons: usize, look: Look) -> Comparison {
-        compare(&self.pairs(), Rule { settings: &Settings::default(), comparisons }, look)
+        compare(&self.pairs(), DecisionRule { settings: &Settings::default(), comparisons }, look)
     }
 }
 

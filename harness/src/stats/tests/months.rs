@@ -3,7 +3,7 @@
 
 use super::simulation::{Shape, Suite, sample};
 use crate::role::{Settings, Tally};
-use crate::stats::{Decision, Look, Move, Pair, Rule, Watch};
+use crate::stats::{Decision, DecisionRule, DriftMonitor, Look, Move, Pair};
 use crate::stats::{against, compare, looks, night_looks, nightly};
 use fastrand::Rng;
 
@@ -16,7 +16,7 @@ const CALM: usize = 7;
 pub struct Nightly<'a> {
     role: Vec<f64>,
     baseline: Vec<Tally>,
-    watch: Watch,
+    watch: DriftMonitor,
     rng: &'a mut Rng,
     pub calls: u32,
 }
@@ -51,7 +51,7 @@ impl<'a> Nightly<'a> {
     pub fn new(suite: &Suite, rng: &'a mut Rng) -> Self {
         let (role, mut baseline) = (suite.role(rng), Vec::new());
         draw_to(&mut baseline, &role, Settings::default().samples, rng);
-        Nightly { role, baseline, watch: Watch::default(), rng, calls: 0 }
+        Nightly { role, baseline, watch: DriftMonitor::default(), rng, calls: 0 }
     }
 
     fn shifted(&self, shape: Shape, size: f64) -> Vec<f64> {
@@ -62,7 +62,7 @@ impl<'a> Nightly<'a> {
     /// Gives whether that raised an alarm, or `None` if the gate did not take the swap for a patch.
     pub fn patch(&mut self, shape: Shape, size: f64) -> Option<bool> {
         let settings = &Settings::default();
-        let (rule, mut evidence) = (Rule { settings, comparisons: 1 }, Vec::new());
+        let (rule, mut evidence) = (DecisionRule { settings, comparisons: 1 }, Vec::new());
         self.role = self.shifted(shape, size);
         let mut decisions = looks(settings.samples).into_iter().map(|rounds| {
             draw_to(&mut evidence, &self.role, rounds, self.rng);
@@ -77,7 +77,7 @@ impl<'a> Nightly<'a> {
 
     pub fn night(&mut self, truth: &[f64]) -> Option<Move> {
         let settings = &Settings::default();
-        let rule = Rule { settings, comparisons: 1 };
+        let rule = DecisionRule { settings, comparisons: 1 };
         let (mut drawn, mut planned) = (Vec::new(), None);
         for rounds in night_looks(truth.len(), settings) {
             draw_to(&mut drawn, truth, rounds, self.rng);

@@ -4,7 +4,7 @@ use super::cells::{Case, Change, Origin, golden, made_up};
 use super::replies::{Golden, Trials};
 use super::simulation::{Shape, Suite};
 use crate::role::{Observation, Settings, Tally};
-use crate::stats::{Decision, Rule, forecast};
+use crate::stats::{Decision, DecisionRule, forecast};
 use fastrand::Rng;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
@@ -92,7 +92,7 @@ fn the_forecast_matches_the_simulation() {
         let trials = run(&case, Change::None, 100);
         let forecasts = [(); 4].map(|()| {
             let golden = golden(&case.role(rng), case.origin, rng).unwrap();
-            let rule = Rule { settings: &golden.settings, comparisons: 1 };
+            let rule = DecisionRule { settings: &golden.settings, comparisons: 1 };
             forecast(&golden.pairs(&vec![Tally::default(); tasks]), rule)
         });
         let calls = forecasts.iter().map(|forecast| forecast.calls).sum::<u64>() as f64 / 4.0;

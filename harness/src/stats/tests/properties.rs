@@ -1,6 +1,6 @@
 use super::{LABELS, Task, Tasks, tally};
 use crate::role::{Observation, Settings, Tally};
-use crate::stats::{Decision, Look, Rule, forecast};
+use crate::stats::{Decision, DecisionRule, Look, forecast};
 use fastrand::Rng;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -48,7 +48,7 @@ proptest! {
             task.after = in_another_order(&task.after, &mut rng);
         }
         prop_assert_eq!(tasks.compare(Look::After(3)), shuffled.compare(Look::After(3)));
-        let rule = Rule { settings: &Settings { samples: 2, ..Settings::default() }, comparisons: 1 };
+        let rule = DecisionRule { settings: &Settings { samples: 2, ..Settings::default() }, comparisons: 1 };
         prop_assert_eq!(forecast(&tasks.pairs(), rule), forecast(&shuffled.pairs(), rule));
     }
 

@@ -2,7 +2,7 @@
 //! The benchmarks share this file.
 
 use crate::role::{FIELDS, FORM, OUTPUT_TOKENS, Observation, SCHEMA, Settings, Tally};
-use crate::stats::{Comparison, Course, Decision, Pair, Rule, golden_depth};
+use crate::stats::{Comparison, Decision, DecisionRule, Pair, SequentialTest, golden_depth};
 use fastrand::Rng;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
@@ -128,11 +128,12 @@ impl Golden {
     /// The last look, and the samples that it saw.
     pub fn replay(&self, role: Replies, rng: &mut Rng) -> (Comparison, Vec<Tally>) {
         let mut drawn = vec![Tally::default(); self.tallies.len()];
-        let mut course = Course::new(Rule { settings: &self.settings, comparisons: 1 });
+        let mut sequential =
+            SequentialTest::new(DecisionRule { settings: &self.settings, comparisons: 1 });
         loop {
-            let depths = course.wanted(&self.pairs(&drawn));
+            let depths = sequential.wanted(&self.pairs(&drawn));
             draw(&mut drawn, depths, role, rng);
-            if let Some(comparison) = course.look(&self.pairs(&drawn)) {
+            if let Some(comparison) = sequential.look(&self.pairs(&drawn)) {
                 return (comparison, drawn);
             }
         }

@@ -16,7 +16,7 @@ pub struct Args {
     roles: Vec<String>,
     /// Bump by at least this much. The evidence may call for more
     #[arg(long, value_enum, value_name = "LEVEL", ignore_case = true)]
-    bump: Option<Level>,
+    bump: Option<BumpFlag>,
     /// Why, for the changelog
     #[arg(short, long, value_name = "TEXT")]
     message: Option<String>,
@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Level {
+enum BumpFlag {
     Patch,
     Minor,
     Major,
@@ -39,11 +39,11 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     args.live.stage(&mut project, &names)?;
     let bump = match args.bump {
         None => Bump::None,
-        Some(Level::Patch) => Bump::Patch,
-        Some(Level::Minor) => Bump::Minor,
-        Some(Level::Major) => Bump::Major,
+        Some(BumpFlag::Patch) => Bump::Patch,
+        Some(BumpFlag::Minor) => Bump::Minor,
+        Some(BumpFlag::Major) => Bump::Major,
     };
-    let options = accept::Options { bump, message: args.message.clone() };
+    let options = accept::AcceptOptions { bump, message: args.message.clone() };
     let mut findings = Vec::new();
     let mut results = args.spending.run(&project, async |engine| {
         engine.lock(&names).await?;

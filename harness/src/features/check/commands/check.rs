@@ -5,7 +5,7 @@ use crate::command::sharding::{Joined, Sharding};
 use crate::command::spending::Spending;
 use crate::command::{Context, Ended};
 use crate::error::Result;
-use crate::features::check::sequence::{Options, Replays, check};
+use crate::features::check::sequence::{Replays, SequenceOptions, check};
 use crate::project::Project;
 use crate::replay::{Engine, Loaded};
 
@@ -34,7 +34,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let names = project.select(&args.roles)?;
     args.live.stage(&mut project, &names)?;
     let roles = Loaded::read_all(&project, &names)?;
-    let options = Options { base: args.base.clone(), replay: args.replay };
+    let options = SequenceOptions { base: args.base.clone(), replay: args.replay };
     let replays = args.sharding.shard.map_or(Replays::Draw, Replays::DrawShard);
     let mut run = args
         .spending

@@ -30,7 +30,7 @@ pub struct Args {
 pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let project = cx.open_project()?;
     let names = project.select(&args.roles)?;
-    let options = record::Options { force: args.force, samples: args.samples };
+    let options = record::RecordOptions { force: args.force, samples: args.samples };
     args.spending.run(&project, async |engine| {
         // The run that held a lock may have written a golden, so those are read afterwards.
         engine.lock(&names).await?;

@@ -4,7 +4,7 @@ use super::conversion::Conversion;
 use crate::error::{Error, Result};
 use crate::features::compat::mapping::{Mapping, Rules};
 use crate::features::compat::matrix::Offer;
-use crate::gate::contract::path::{Lookup, Path, Place, Step};
+use crate::gate::contract::path::{Lookup, Path, PathSegment, PromisedField};
 use crate::gate::contract::schema::{self, Effect, Labels};
 use crate::gate::contract::shape::{Shape, Types};
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ fn lacks(offer: &Offer, path: &Path) -> bool {
 pub fn refuse_unknown(rules: &Rules, sources: &[&Offer], target: &Offer) -> Result<()> {
     let field = |written: &str, offers: &[&Offer]| {
         let (path, last) = (Path::parse(written), offers[offers.len() - 1]);
-        if matches!(path.0.last(), Some(Step::Field(_)))
+        if matches!(path.0.last(), Some(PathSegment::Field(_)))
             && !offers.iter().all(|it| lacks(it, &path))
         {
             return Ok(());
@@ -99,7 +99,8 @@ impl<'a> Fit<'a> {
 
     fn hold_lists(&self) -> Result<()> {
         let item = |path: &Path| {
-            let end = path.0.iter().rposition(|step| *step == Step::Each).map_or(0, |at| at + 1);
+            let end =
+                path.0.iter().rposition(|step| *step == PathSegment::Each).map_or(0, |at| at + 1);
             Path(path.0[..end].into())
         };
         match self
@@ -166,7 +167,7 @@ impl<'a> Fit<'a> {
         Ok(())
     }
 
-    fn found(&self, path: &Path) -> Option<(Path, Place<'a>)> {
+    fn found(&self, path: &Path) -> Option<(Path, PromisedField<'a>)> {
         let origin = self.conversion.origin(path)?;
         origin.find(self.source.schema()?).map(|place| (origin, place))
     }
@@ -218,10 +219,11 @@ impl<'a> Fit<'a> {
         let mut forms =
             shapes.iter().filter(|it| it.types.meets(Types::union([Types::OBJECT, Types::ARRAY])));
         let (Some(form), None) = (forms.next(), forms.next()) else { return Ok(()) };
-        let fields = form.names().into_iter().map(|name| Step::Field(name.into()));
-        for step in fields.chain([Step::Each]) {
+        let fields = form.names().into_iter().map(|name| PathSegment::Field(name.into()));
+        for step in fields.chain([PathSegment::Each]) {
             let Some(inner) = form.inner(&step) else { continue };
-            let is_required = matches!(&step, Step::Field(name) if form.required.contains(&**name));
+            let is_required =
+                matches!(&step, PathSegment::Field(name) if form.required.contains(&**name));
             let path = path.then(step);
             self.hold_presence(&path, is_required)?;
             self.hold_target(&path, &Shape::all(form.root, inner))?;
@@ -248,7 +250,7 @@ impl<'a> Fit<'a> {
             let known = outer.find_map(|it| self.found(&it)).map_or(Path::default(), |it| it.0);
             let shared = known.0.iter().zip(&origin.0).take_while(|(a, b)| a == b).count().min(origin.0.len() - 1);
             let holders = Path(origin.0[..shared].into()).find(schema).map_or(Vec::new(), |it| it.shapes);
-            let has_it = |shape: &Shape| matches!(&origin.0[shared], Step::Field(name) if shape.required.contains(&**name));
+            let has_it = |shape: &Shape| matches!(&origin.0[shared], PathSegment::Field(name) if shape.required.contains(&**name));
             holders.iter().filter(|it| it.types.meets(Types::OBJECT)).all(has_it)
                 && place.certain[shared + 1..].iter().all(|&is_certain| is_certain)
         });

@@ -1,6 +1,6 @@
 //! JSON that is taken apart only where a rule reaches, so that all else keeps its spelling, as a long number must.
 
-use crate::gate::contract::path::Step;
+use crate::gate::contract::path::PathSegment;
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -31,16 +31,16 @@ impl Tree {
     /// Visits all that is at `path`.
     pub fn each(
         &mut self,
-        path: &[Step],
+        path: &[PathSegment],
         at: &mut Indices,
         visit: &mut dyn FnMut(&Indices, &mut Tree),
     ) {
         match (path, self.open()) {
             ([], tree) => visit(at, tree),
-            ([Step::Field(name), rest @ ..], Tree::Object(fields)) => {
+            ([PathSegment::Field(name), rest @ ..], Tree::Object(fields)) => {
                 fields.get_mut(name).into_iter().for_each(|field| field.each(rest, at, visit))
             }
-            ([Step::Each, rest @ ..], Tree::List(items)) => {
+            ([PathSegment::Each, rest @ ..], Tree::List(items)) => {
                 for (index, item) in items.iter_mut().enumerate() {
                     at.push(index);
                     item.each(rest, at, visit);
@@ -54,10 +54,10 @@ impl Tree {
     /// Visits each object that would hold the field at `path`, with the field's name.
     pub fn each_holder(
         &mut self,
-        path: &[Step],
+        path: &[PathSegment],
         mut visit: impl FnMut(&Indices, &mut BTreeMap<String, Tree>, &str),
     ) {
-        let [outer @ .., Step::Field(name)] = path else { return };
+        let [outer @ .., PathSegment::Field(name)] = path else { return };
         self.each(outer, &mut Vec::new(), &mut |at, tree| {
             if let Tree::Object(fields) = tree {
                 visit(at, fields, name);
@@ -66,14 +66,14 @@ impl Tree {
     }
 
     /// Makes the objects on the way. `None` where something else is in the way.
-    pub fn put(&mut self, path: &[Step], at: &[usize], value: Tree) -> Option<()> {
+    pub fn put(&mut self, path: &[PathSegment], at: &[usize], value: Tree) -> Option<()> {
         match (path, self.open()) {
             ([], tree) => *tree = value,
-            ([Step::Field(name), rest @ ..], Tree::Object(fields)) => {
+            ([PathSegment::Field(name), rest @ ..], Tree::Object(fields)) => {
                 let empty = Tree::Object(BTreeMap::new());
                 fields.entry(name.clone()).or_insert(empty).put(rest, at, value)?
             }
-            ([Step::Each, rest @ ..], Tree::List(items)) => {
+            ([PathSegment::Each, rest @ ..], Tree::List(items)) => {
                 items.get_mut(*at.first()?)?.put(rest, &at[1..], value)?
             }
             _ => return None,

@@ -1,12 +1,12 @@
 //! Whether one consumer can work with one version.
 
 use super::Offer;
-use crate::gate::contract::path::{Lookup, Path, Place, Step};
+use crate::gate::contract::path::{Lookup, Path, PathSegment, PromisedField};
 use crate::gate::contract::schema::{self, Effect, Labels};
 use crate::role::{Consumer, Need};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Found {
+pub struct FoundFaults {
     /// Why the consumer cannot read the version's replies.
     pub reading: Vec<String>,
     /// Why the version cannot take the consumer's calls.
@@ -16,9 +16,9 @@ pub struct Found {
 
 /// A consumer names fields and not their types, so those come from the versions among
 /// `all` that it was written for.
-pub fn faults(consumer: &Consumer, offer: &Offer, all: &[Offer]) -> Found {
-    let pair = Pair { consumer, offer, all };
-    let mut found = Found::default();
+pub fn faults(consumer: &Consumer, offer: &Offer, all: &[Offer]) -> FoundFaults {
+    let pair = ConsumerAndVersion { consumer, offer, all };
+    let mut found = FoundFaults::default();
     if let Some(handled) = &consumer.labels {
         let unhandled = offer.labels().iter().filter(|label| !handled.contains(label));
         found.reading.extend(unhandled.map(|label| format!("label `{label}` is not handled")));
@@ -37,13 +37,13 @@ pub fn faults(consumer: &Consumer, offer: &Offer, all: &[Offer]) -> Found {
     found
 }
 
-struct Pair<'a> {
+struct ConsumerAndVersion<'a> {
     consumer: &'a Consumer,
     offer: &'a Offer<'a>,
     all: &'a [Offer<'a>],
 }
 
-impl<'a> Pair<'a> {
+impl<'a> ConsumerAndVersion<'a> {
     /// For each of the consumer's ranges, the lowest version that has something, and that thing.
     fn written_for<T>(&self, has: impl Fn(&'a Offer<'a>) -> Option<T>) -> Vec<(&'a Offer<'a>, T)> {
         let lowest = |range: &semver::VersionReq| {
@@ -64,7 +64,7 @@ impl<'a> Pair<'a> {
         if is_whole { whole } else { nested }
     }
 
-    fn read(&self, field: &Need, found: &mut Found) {
+    fn read(&self, field: &Need, found: &mut FoundFaults) {
         let (path, offer) = (self.path(field), self.offer);
         let is_verdict = !offer.labels().is_empty() && path == Path::parse(offer.verdict_field);
         let fault = match offer.schema().map_or(Lookup::Unknown, |it| path.look_up(it)) {
@@ -87,7 +87,13 @@ impl<'a> Pair<'a> {
         found.reading.push(format!("field `{path}` {fault}"));
     }
 
-    fn breaks(&self, field: &Need, then: &Offer, was: &Place, now: &Place) -> Vec<String> {
+    fn breaks(
+        &self,
+        field: &Need,
+        then: &Offer,
+        was: &PromisedField,
+        now: &PromisedField,
+    ) -> Vec<String> {
         let path = self.path(field);
         let labels = Labels { old: then.labels(), new: self.offer.labels() };
         let changes = schema::changes_at(&path, &was.shapes, &now.shapes, labels).into_iter();
@@ -113,7 +119,7 @@ impl<'a> Pair<'a> {
             listed.iter().any(|it| it.starts_with(path) || (path.starts_with(it) && has_it(it)))
         };
         let mut paths = Path::all_in(schema, is_known);
-        paths.retain(|path| path.0.last() != Some(&Step::Each) && !is_known(path));
+        paths.retain(|path| path.0.last() != Some(&PathSegment::Each) && !is_known(path));
         paths
     }
 

@@ -1,6 +1,6 @@
 //! What a matrix means to `check` and to `promote`.
 
-use super::{Cell, Column, Direction, Matrix};
+use super::{BreakDirection, Column, Compatibility, Matrix};
 use crate::features::compat::rules::{CONSUMER_BROKEN, CONSUMER_UNCHECKED};
 use crate::gate::{Finding, command, listed};
 use semver::Version;
@@ -10,8 +10,9 @@ impl Matrix {
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for column in &self.consumers {
-            let within: Vec<&Cell> = column.cells.iter().filter(|cell| cell.in_range).collect();
-            let broken: Vec<&Cell> =
+            let within: Vec<&Compatibility> =
+                column.cells.iter().filter(|cell| cell.in_range).collect();
+            let broken: Vec<&Compatibility> =
                 within.iter().copied().filter(|cell| column.is_broken_by(cell)).collect();
             findings.extend(self.broken(column, &broken));
             let Column { name, range, declared_at, .. } = column;
@@ -54,7 +55,7 @@ impl Matrix {
         self.consumers.iter().filter_map(finding).collect()
     }
 
-    fn broken(&self, column: &Column, cells: &[&Cell]) -> Option<Finding> {
+    fn broken(&self, column: &Column, cells: &[&Compatibility]) -> Option<Finding> {
         let (last, Column { name, range, declared_at, .. }) = (cells.last()?, column);
         let alike = cells.iter().filter(|cell| cell.faults == last.faults);
         let direction = last.faults[0].direction;
@@ -70,7 +71,7 @@ impl Matrix {
                 self.role,
                 command("accept", pipeline)
             ),
-            Direction::OldProducerNewReader | Direction::StoredReplyLaterReader => {
+            BreakDirection::OldProducerNewReader | BreakDirection::StoredReplyLaterReader => {
                 format!(
                     "have {name} handle that version too, or raise the versions of {declared_at}"
                 )

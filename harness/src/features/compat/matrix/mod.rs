@@ -67,7 +67,7 @@ pub struct Matrix {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub canonical: Option<u64>,
     /// How to bring the highest version into use, in order.
-    pub rollout: Vec<rollout::Step>,
+    pub rollout: Vec<rollout::RolloutStep>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -81,15 +81,15 @@ pub struct Column {
     #[serde(skip)]
     pub declared_at: String,
     /// One for each version.
-    pub cells: Vec<Cell>,
+    pub cells: Vec<Compatibility>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Cell {
+pub struct Compatibility {
     pub version: Version,
     pub in_range: bool,
     pub holds: bool,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<Incompatibility>,
     /// The major as which the consumer can read this version, through adapters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mended_as: Option<u64>,
@@ -99,27 +99,27 @@ pub struct Cell {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Fault {
-    pub direction: Direction,
+pub struct Incompatibility {
+    pub direction: BreakDirection,
     pub why: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Direction {
+pub enum BreakDirection {
     NewProducerOldReader,
     OldProducerNewReader,
     CommandNotUnderstood,
     StoredReplyLaterReader,
 }
 
-impl std::fmt::Display for Direction {
+impl std::fmt::Display for BreakDirection {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
-            Direction::NewProducerOldReader => "new producer, old reader",
-            Direction::OldProducerNewReader => "old producer, new reader",
-            Direction::CommandNotUnderstood => "command not understood",
-            Direction::StoredReplyLaterReader => "stored reply, later reader",
+            BreakDirection::NewProducerOldReader => "new producer, old reader",
+            BreakDirection::OldProducerNewReader => "old producer, new reader",
+            BreakDirection::CommandNotUnderstood => "command not understood",
+            BreakDirection::StoredReplyLaterReader => "stored reply, later reader",
         })
     }
 }
@@ -147,9 +147,11 @@ impl Matrix {
 impl Column {
     fn mend(&mut self, adapters: Adapters) {
         let majors = self.cells.chunk_by(|a, b| a.version.major == b.version.major);
-        let readable = majors.filter_map(<[Cell]>::last).filter(|it| it.holds && it.in_range);
+        let readable =
+            majors.filter_map(<[Compatibility]>::last).filter(|it| it.holds && it.in_range);
         let readable: Vec<u64> = readable.map(|cell| cell.version.major).collect();
-        let is_of_reading = |fault: &Fault| fault.direction != Direction::CommandNotUnderstood;
+        let is_of_reading =
+            |fault: &Incompatibility| fault.direction != BreakDirection::CommandNotUnderstood;
         for cell in
             self.cells.iter_mut().filter(|it| !it.holds && it.faults.iter().all(is_of_reading))
         {
@@ -159,12 +161,12 @@ impl Column {
     }
 
     /// Adapters apply to stored replies, so they save a memory and no live reader.
-    fn is_broken_by(&self, cell: &Cell) -> bool {
+    fn is_broken_by(&self, cell: &Compatibility) -> bool {
         !cell.holds && (cell.mended_as.is_none() || self.kind != ConsumerKind::Memory)
     }
 }
 
-impl Cell {
+impl Compatibility {
     /// The faults in one line.
     pub fn why(&self) -> String {
         crate::gate::listed(self.faults.iter().map(|fault| &fault.why))
@@ -172,7 +174,7 @@ impl Cell {
 }
 
 fn column(consumer: &Consumer, offers: &[Offer]) -> Column {
-    let mut found: Vec<faults::Found> = Vec::new();
+    let mut found: Vec<faults::FoundFaults> = Vec::new();
     for (at, offer) in offers.iter().enumerate() {
         // Most versions keep the contract of the one before.
         let twin = at.checked_sub(1).filter(|&before| {
@@ -188,18 +190,19 @@ fn column(consumer: &Consumer, offers: &[Offer]) -> Column {
             let is_free = |at: usize| !found[at].reading.contains(why);
             let was_free = (0..at).any(|at| consumer.covers(&offers[at].version) && is_free(at));
             match (!was_free && (at + 1..offers.len()).any(is_free), consumer.kind) {
-                (false, _) => Direction::NewProducerOldReader,
-                (true, ConsumerKind::Memory) => Direction::StoredReplyLaterReader,
-                (true, _) => Direction::OldProducerNewReader,
+                (false, _) => BreakDirection::NewProducerOldReader,
+                (true, ConsumerKind::Memory) => BreakDirection::StoredReplyLaterReader,
+                (true, _) => BreakDirection::OldProducerNewReader,
             }
         };
         let reading = found[at].reading.iter().map(|why| (direction(why), why));
-        let sending = found[at].sending.iter().map(|why| (Direction::CommandNotUnderstood, why));
-        let faults: Vec<Fault> = reading
+        let sending =
+            found[at].sending.iter().map(|why| (BreakDirection::CommandNotUnderstood, why));
+        let faults: Vec<Incompatibility> = reading
             .chain(sending)
-            .map(|(direction, why)| Fault { direction, why: why.clone() })
+            .map(|(direction, why)| Incompatibility { direction, why: why.clone() })
             .collect();
-        Cell {
+        Compatibility {
             version: offer.version.clone(),
             in_range: consumer.covers(&offer.version),
             holds: faults.is_empty(),
@@ -219,7 +222,7 @@ fn column(consumer: &Consumer, offers: &[Offer]) -> Column {
 }
 
 /// Ascending versions, as in `1.0.0 to 1.2.0`.
-pub fn span(cells: &[Cell]) -> String {
+pub fn span(cells: &[Compatibility]) -> String {
     match cells {
         [] => String::new(),
         [only] => only.version.to_string(),

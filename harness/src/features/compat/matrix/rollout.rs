@@ -1,24 +1,24 @@
 //! An order in which a role's highest version can come into use with nothing broken on the way.
 
-use super::{Cell, Column, Direction, Matrix};
+use super::{BreakDirection, Column, Compatibility, Matrix};
 use crate::gate::{command, listed};
 use crate::role::ConsumerKind;
 use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Step {
+pub struct RolloutStep {
     /// A consumer, or the role.
     pub who: String,
     pub action: String,
 }
 
-pub fn steps(matrix: &Matrix) -> Vec<Step> {
+pub fn steps(matrix: &Matrix) -> Vec<RolloutStep> {
     let Some(target) = matrix.versions.last() else { return Vec::new() };
     let mut columns: Vec<&Column> = matrix.consumers.iter().collect();
     columns.sort_by_key(|column| column.kind);
     let (mut first, mut last) = (Vec::new(), Vec::new());
     for column in columns {
-        let step = |action| Step { who: column.name.clone(), action };
+        let step = |action| RolloutStep { who: column.name.clone(), action };
         let Some((cell, earlier)) = column.cells.split_last() else { continue };
         if let Some(pipeline) = &column.pipeline {
             let action = format!(
@@ -42,10 +42,10 @@ pub fn steps(matrix: &Matrix) -> Vec<Step> {
                 first.push(step(format!("update it for {target}{keep} ({}){widen}", cell.why())));
             }
         }
-        let is_too_old = |cell: &&Cell| {
-            cell.faults.iter().any(|it| it.direction == Direction::StoredReplyLaterReader)
+        let is_too_old = |cell: &&Compatibility| {
+            cell.faults.iter().any(|it| it.direction == BreakDirection::StoredReplyLaterReader)
         };
-        let stored: Vec<&Cell> = earlier.iter().filter(is_too_old).collect();
+        let stored: Vec<&Compatibility> = earlier.iter().filter(is_too_old).collect();
         for cells in stored.chunk_by(|a, b| a.mended_as == b.mended_as) {
             let versions = listed(cells.iter().map(|cell| cell.version.to_string()));
             first.push(step(match cells[0].mended_as {
@@ -67,7 +67,10 @@ pub fn steps(matrix: &Matrix) -> Vec<Step> {
         }
     }
     let accept = if matrix.unrecorded.is_some() { "record and " } else { "" };
-    first.push(Step { who: matrix.role.clone(), action: format!("{accept}release {target}") });
+    first.push(RolloutStep {
+        who: matrix.role.clone(),
+        action: format!("{accept}release {target}"),
+    });
     first.extend(last);
     first
 }

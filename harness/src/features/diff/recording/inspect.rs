@@ -1,6 +1,8 @@
 //! Inspect's logs: one JSON file, or an `.eval` archive with a file for each sample.
 
-use super::shape::{self, Call, Entry, Logged, Source, Visit, plain};
+use super::shape::{
+    self, EntrySource, LoggedCall, LoggedSample, RecordingEntry, VisitEntry, plain,
+};
 use crate::error::{Error, Result};
 use crate::project::{limits, text};
 use crate::role::{Finish, Reply};
@@ -15,9 +17,9 @@ use std::sync::Arc;
 use zip::{CompressionMethod, ZipArchive};
 
 #[derive(Deserialize)]
-struct Log {
+struct InspectLog {
     eval: Eval,
-    samples: Option<Vec<Sample>>,
+    samples: Option<Vec<InspectSample>>,
 }
 
 #[derive(Deserialize)]
@@ -27,7 +29,7 @@ struct Eval {
 }
 
 #[derive(Deserialize)]
-struct Sample {
+struct InspectSample {
     id: Value,
     epoch: u64,
     #[serde(default)]
@@ -53,12 +55,12 @@ struct Event {
     model: Value,
 }
 
-pub fn read(file: &Arc<Path>, text: &str, visit: Visit) -> Result<()> {
-    let Log { eval, samples } = shape::parse(text, file)?;
+pub fn read(file: &Arc<Path>, text: &str, visit: VisitEntry) -> Result<()> {
+    let InspectLog { eval, samples } = shape::parse(text, file)?;
     samples.iter().flatten().try_for_each(|sample| visit(sample.entry(&eval, file)))
 }
 
-pub fn read_archive(file: &Arc<Path>, visit: Visit) -> Result<()> {
+pub fn read_archive(file: &Arc<Path>, visit: VisitEntry) -> Result<()> {
     let damaged = |cause: io::Error| {
         Error::in_file(file, format!("not a readable Inspect log: {cause}"))
             .remedy("write it as JSON with `inspect log convert --to json`")
@@ -70,10 +72,10 @@ pub fn read_archive(file: &Arc<Path>, visit: Visit) -> Result<()> {
     // A run that was cut short has a journal and no header.
     let header = ["header.json", "_journal/start.json"].map(|it| archive.zip.index_for_name(it));
     let header = header[0].or(header[1]).ok_or_else(|| damaged(io::Error::other("no header")))?;
-    let Log { eval, .. } = shape::parse(&archive.part(header).map_err(damaged)?, file)?;
+    let InspectLog { eval, .. } = shape::parse(&archive.part(header).map_err(damaged)?, file)?;
     for index in 0..archive.zip.len() {
         if archive.is_sample(index).map_err(damaged)? {
-            let sample: Sample = shape::parse(&archive.part(index).map_err(damaged)?, file)?;
+            let sample: InspectSample = shape::parse(&archive.part(index).map_err(damaged)?, file)?;
             visit(sample.entry(&eval, file))?;
         }
     }
@@ -110,21 +112,21 @@ impl Archive {
     }
 }
 
-impl Sample {
-    fn entry(&self, eval: &Eval, file: &Arc<Path>) -> Entry {
+impl InspectSample {
+    fn entry(&self, eval: &Eval, file: &Arc<Path>) -> RecordingEntry {
         let (prompt, provider) = (eval.task.clone(), eval.model.clone());
-        let source = Source { prompt, provider, scores: "Inspect's scores" };
+        let source = EntrySource { prompt, provider, scores: "Inspect's scores" };
         let is_cached = |event: &Event| event.cache == "read" && event.model == *eval.model;
         let choice = &self.output["choices"][0];
         let call = if !self.error.is_null() || !self.output["error"].is_null() || choice.is_null() {
-            Call::Failed
+            LoggedCall::Failed
         } else if self.events.iter().any(is_cached) {
-            Call::Cached
+            LoggedCall::Cached
         } else {
-            Call::Answered { reply: self.reply(choice), score: self.score() }
+            LoggedCall::Answered { reply: self.reply(choice), score: self.score() }
         };
         let target = self.target.as_str().map(str::to_owned);
-        Logged { source, call, target }.entry(file, plain(&self.id), self.epoch)
+        LoggedSample { source, call, target }.entry(file, plain(&self.id), self.epoch)
     }
 
     fn reply(&self, choice: &Value) -> Reply {

@@ -1,7 +1,7 @@
 //! The samples of both sides, gathered so that they spell each outcome alike.
 
 use super::rows::{self, reserved};
-use super::shape::{Call, Entry, READ_REPLIES, Source};
+use super::shape::{EntrySource, LoggedCall, READ_REPLIES, RecordingEntry};
 use super::{RecordedTask, Recording, RunSample, Verdicts};
 use crate::error::{Error, Result};
 use crate::measure::{label_key, match_label};
@@ -16,12 +16,12 @@ use std::sync::Arc;
 
 /// Numbers names in the order in which they are met, so that a sample is a few integers.
 #[derive(Default)]
-struct Names {
+struct Interner {
     numbers: HashMap<Arc<str>, usize>,
     names: Vec<Arc<str>>,
 }
 
-impl Names {
+impl Interner {
     fn number(&mut self, name: &str) -> usize {
         if let Some(&number) = self.numbers.get(name) {
             return number;
@@ -33,22 +33,22 @@ impl Names {
     }
 }
 
-struct Sample {
+struct PoolRow {
     /// Which file, or which value of the splitting column.
     group: usize,
     task: usize,
-    drawn: Drawn,
+    drawn: PooledSample,
     run: Option<usize>,
 }
 
-enum Drawn {
+enum PooledSample {
     /// An outcome, with the other measures where the reply was read.
     Outcome(usize, Option<Box<Observation>>),
     Failed,
     Cached,
 }
 
-struct Expected {
+struct ExpectedAnswer {
     outcome: usize,
     spelling: String,
     file: Arc<Path>,
@@ -57,7 +57,7 @@ struct Expected {
 
 #[derive(Default)]
 struct TaskFacts {
-    expected: Option<Expected>,
+    expected: Option<ExpectedAnswer>,
     tags: BTreeSet<String>,
     critical: bool,
 }
@@ -67,12 +67,12 @@ struct TaskFacts {
 pub struct Pool<'a> {
     verdicts: Verdicts<'a>,
     /// For each group from another tool's log, what answered.
-    sources: BTreeMap<usize, BTreeSet<Source>>,
-    samples: Vec<Sample>,
-    tasks: Names,
+    sources: BTreeMap<usize, BTreeSet<EntrySource>>,
+    samples: Vec<PoolRow>,
+    tasks: Interner,
     facts: Vec<TaskFacts>,
-    runs: Names,
-    outcomes: Names,
+    runs: Interner,
+    outcomes: Interner,
     /// For each outcome, how often each spelling was met.
     spellings: Vec<HashMap<String, usize>>,
 }
@@ -86,7 +86,7 @@ impl<'a> Pool<'a> {
         self.verdicts.role
     }
 
-    pub fn add(&mut self, entry: Entry, group: usize) -> Result<()> {
+    pub fn add(&mut self, entry: RecordingEntry, group: usize) -> Result<()> {
         let (row, Verdicts { labels, reading, .. }) = (&entry.row, self.verdicts);
         let id = columns::id(row, "task", row.cell("task").unwrap_or(&Cell::Empty))?;
         let task = self.tasks.number(&id);
@@ -97,7 +97,7 @@ impl<'a> Pool<'a> {
         }
         let drawn = self.drawn(&entry, &id)?;
         let run = row.filled("run").map(|run| self.runs.number(run.text().trim()));
-        self.samples.push(Sample { group, task, drawn, run });
+        self.samples.push(PoolRow { group, task, drawn, run });
 
         let expected = match &entry.logged {
             None => columns::expected(row, labels)?,
@@ -108,7 +108,7 @@ impl<'a> Pool<'a> {
                 target.and_then(|target| match_label(target, labels)).map(str::to_owned)
             }
         };
-        let expected = expected.map(|spelling| Expected {
+        let expected = expected.map(|spelling| ExpectedAnswer {
             outcome: self.spelled(spelling.clone()),
             spelling,
             file: row.file.clone(),
@@ -133,35 +133,39 @@ impl<'a> Pool<'a> {
         Ok(())
     }
 
-    fn drawn(&mut self, Entry { row, logged }: &Entry, id: &str) -> Result<Drawn> {
+    fn drawn(
+        &mut self,
+        RecordingEntry { row, logged }: &RecordingEntry,
+        id: &str,
+    ) -> Result<PooledSample> {
         let Verdicts { labels, reading, .. } = self.verdicts;
         let observation = match (logged.as_ref().map(|logged| &logged.call), reading) {
-            (Some(Call::Cached), _) => return Ok(Drawn::Cached),
-            (Some(Call::Failed), _) => return Ok(Drawn::Failed),
-            (None, _) if rows::is_failed_call(row) => return Ok(Drawn::Failed),
-            (Some(Call::Answered { reply, .. }), Some(reading)) => reading.observe(reply),
+            (Some(LoggedCall::Cached), _) => return Ok(PooledSample::Cached),
+            (Some(LoggedCall::Failed), _) => return Ok(PooledSample::Failed),
+            (None, _) if rows::is_failed_call(row) => return Ok(PooledSample::Failed),
+            (Some(LoggedCall::Answered { reply, .. }), Some(reading)) => reading.observe(reply),
             (None, Some(reading)) => reading.observe(&rows::reply(row)?),
-            (Some(Call::Answered { score: Some(score), .. }), None) => Observation::of(score),
-            (Some(Call::Answered { score: None, .. }), None) => {
+            (Some(LoggedCall::Answered { score: Some(score), .. }), None) => Observation::of(score),
+            (Some(LoggedCall::Answered { score: None, .. }), None) => {
                 let message = format!("task `{}` has no score", columns::excerpt(id));
                 return Err(Error::in_file(&row.file, message).remedy(READ_REPLIES));
             }
             (None, None) => Observation::of(rows::outcome(row, labels)?),
         };
         let outcome = self.spelled(observation.outcome.clone());
-        Ok(Drawn::Outcome(outcome, reading.map(|_| Box::new(observation))))
+        Ok(PooledSample::Outcome(outcome, reading.map(|_| Box::new(observation))))
     }
 
     /// The one prompt and provider behind `groups`. Pooled, one's shift could hide in the others.
-    fn source(&self, groups: &[usize], file: &Path) -> Result<Option<&Source>> {
+    fn source(&self, groups: &[usize], file: &Path) -> Result<Option<&EntrySource>> {
         let sources = || groups.iter().filter_map(|group| self.sources.get(group)).flatten();
-        let names = |name: fn(&Source) -> String| sources().map(name).collect::<BTreeSet<_>>();
+        let names = |name: fn(&EntrySource) -> String| sources().map(name).collect::<BTreeSet<_>>();
         let (prompts, providers) = (names(|it| it.prompt.clone()), names(|it| it.provider.clone()));
         let (column, what, values) = match (prompts.len() > 1, providers.len() > 1) {
             (false, false) => return Ok(sources().next()),
             (true, false) => ("prompt", "prompts", prompts),
             (false, true) => ("provider", "providers", providers),
-            (true, true) => (Source::BOTH, "prompts and providers", names(Source::both)),
+            (true, true) => (EntrySource::BOTH, "prompts and providers", names(EntrySource::both)),
         };
         let values: Vec<String> = values.into_iter().take(30).collect();
         Err(Error::in_file(file, format!("one side mixes several {what}, which are never pooled"))
@@ -197,9 +201,9 @@ impl<'a> Pool<'a> {
             Recording { scores: source.map(|it| it.scores), ..Recording::default() };
         for sample in self.samples.iter().filter(|sample| groups.contains(&sample.group)) {
             let tally = tallies[sample.task].get_or_insert_default();
-            let Drawn::Outcome(outcome, measures) = &sample.drawn else {
-                recording.failed_calls += usize::from(matches!(sample.drawn, Drawn::Failed));
-                recording.cached += usize::from(matches!(sample.drawn, Drawn::Cached));
+            let PooledSample::Outcome(outcome, measures) = &sample.drawn else {
+                recording.failed_calls += usize::from(matches!(sample.drawn, PooledSample::Failed));
+                recording.cached += usize::from(matches!(sample.drawn, PooledSample::Cached));
                 continue;
             };
             let outcome = outcomes[*outcome].clone();

@@ -1,6 +1,6 @@
 //! promptfoo's results, as JSON or JSONL.
 
-use super::shape::{self, Call, Logged, Source, Visit, plain};
+use super::shape::{self, EntrySource, LoggedCall, LoggedSample, VisitEntry, plain};
 use crate::error::Result;
 use crate::project::columns::excerpt;
 use crate::role::{Finish, Reply, hash};
@@ -20,7 +20,7 @@ struct Results<T> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Sample {
+struct PromptfooSample {
     test_case: Test,
     prompt: Named,
     provider: Named,
@@ -58,18 +58,18 @@ struct Response {
     token_usage: Value,
 }
 
-pub fn read(file: &Arc<Path>, text: &str, visit: Visit) -> Result<()> {
-    let whole: Results<Results<Vec<Sample>>> = shape::parse(text, file)?;
+pub fn read(file: &Arc<Path>, text: &str, visit: VisitEntry) -> Result<()> {
+    let whole: Results<Results<Vec<PromptfooSample>>> = shape::parse(text, file)?;
     entries(file, &whole.results.results, visit)
 }
 
-pub fn read_lines(file: &Arc<Path>, text: &str, visit: Visit) -> Result<()> {
-    let samples: Result<Vec<Sample>, _> =
+pub fn read_lines(file: &Arc<Path>, text: &str, visit: VisitEntry) -> Result<()> {
+    let samples: Result<Vec<PromptfooSample>, _> =
         serde_json::Deserializer::from_str(text).into_iter().collect();
     entries(file, &samples.map_err(|cause| shape::unfit(file, &cause))?, visit)
 }
 
-fn entries(file: &Arc<Path>, samples: &[Sample], visit: Visit) -> Result<()> {
+fn entries(file: &Arc<Path>, samples: &[PromptfooSample], visit: VisitEntry) -> Result<()> {
     let tasks = names(samples.iter().map(|it| (it.test_case.name(), it.test_case.hash())));
     let prompts =
         names(samples.iter().map(|it| (it.prompt_name(), it.prompt_id.chars().take(8).collect())));
@@ -85,10 +85,10 @@ fn entries(file: &Arc<Path>, samples: &[Sample], visit: Visit) -> Result<()> {
             several => format!("{name}#{}", several.range(..=sample.prompt_idx).count()),
         };
         let source =
-            Source { prompt: prompt.clone(), provider, scores: "promptfoo's pass and fail" };
+            EntrySource { prompt: prompt.clone(), provider, scores: "promptfoo's pass and fail" };
         let mut assertions = sample.test_case.assert.iter().flatten();
         let target = assertions.find(|it| it["type"] == "equals").map(|it| plain(&it["value"]));
-        let logged = Logged { source, call: sample.call(), target };
+        let logged = LoggedSample { source, call: sample.call(), target };
         visit(logged.entry(file, task, sample.repeat_index.unwrap_or(0)))?;
     }
     Ok(())
@@ -135,7 +135,7 @@ impl Test {
     }
 }
 
-impl Sample {
+impl PromptfooSample {
     /// A label is the user's own, or `file: text`, or the text. Only a short one can be typed.
     fn prompt_name(&self) -> String {
         let label = self.prompt.name();
@@ -145,20 +145,20 @@ impl Sample {
         if is_short { name.trim().into() } else { String::new() }
     }
 
-    fn call(&self) -> Call {
+    fn call(&self) -> LoggedCall {
         let response = self.response.as_ref().filter(|response| {
             response.error.as_str().map_or(response.error.is_null(), str::is_empty)
                 && !response.output.is_null()
                 && self.failure_reason != Some(PROVIDER_ERROR)
         });
-        let Some(response) = response else { return Call::Failed };
+        let Some(response) = response else { return LoggedCall::Failed };
         if response.cached == true {
-            return Call::Cached;
+            return LoggedCall::Cached;
         }
         // A test with no assertion passes whatever the reply.
         let is_scored = self.test_case.assert.as_ref().is_some_and(|all| !all.is_empty());
         let score = is_scored.then(|| if self.success { "pass" } else { "fail" }.into());
-        Call::Answered { reply: response.reply(), score }
+        LoggedCall::Answered { reply: response.reply(), score }
     }
 }
 

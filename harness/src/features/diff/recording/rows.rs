@@ -1,7 +1,7 @@
 //! A table with one sample a row: `task`, and `verdict` or the reply itself.
 
 use super::artifacts::Artifacts;
-use super::shape::{Entry, READ_REPLIES, Visit};
+use super::shape::{READ_REPLIES, RecordingEntry, VisitEntry};
 use crate::error::{Error, Result};
 use crate::measure::match_label;
 use crate::project::columns;
@@ -14,7 +14,7 @@ const COLUMNS: [&str; 8] =
 /// The verdict that marks a call which got no answer.
 const FAILED: &str = "(error)";
 
-pub fn read(path: &Path, role: Option<&str>, visit: Visit) -> Result<()> {
+pub fn read(path: &Path, role: Option<&str>, visit: VisitEntry) -> Result<()> {
     let mut artifacts = Artifacts::of(role);
     table::read(path, &COLUMNS, &mut |row| {
         let Some(row) = artifacts.flatten(row)? else { return Ok(()) };
@@ -29,7 +29,7 @@ pub fn read(path: &Path, role: Option<&str>, visit: Visit) -> Result<()> {
                 .remedy(format!("a recording needs `task` and `verdict`; this one has: {found}")));
         }
         columns::refuse_near_misses(&row)?;
-        visit(Entry { row, logged: None })
+        visit(RecordingEntry { row, logged: None })
     })?;
     artifacts.missing().map_or(Ok(()), |(role, known)| {
         Err(Error::in_file(path, format!("has no artifact of `{role}`")).remedy(known))

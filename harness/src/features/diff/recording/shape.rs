@@ -14,35 +14,35 @@ use std::sync::Arc;
 pub const READ_REPLIES: &str = "say how to read a verdict from each reply: --labels A,B (and --field NAME), or --pattern REGEX";
 
 /// One sample.
-pub struct Entry {
+pub struct RecordingEntry {
     pub row: Row,
     /// `None` in a table, whose row says it all.
-    pub logged: Option<Logged>,
+    pub logged: Option<LoggedSample>,
 }
 
 /// What another tool's log says of a sample.
-pub struct Logged {
-    pub source: Source,
-    pub call: Call,
+pub struct LoggedSample {
+    pub source: EntrySource,
+    pub call: LoggedCall,
     /// The answer that the tool looked for.
     pub target: Option<String>,
 }
 
-pub enum Call {
+pub enum LoggedCall {
     Answered { reply: Reply, score: Option<String> },
     Failed,
     Cached,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Source {
+pub struct EntrySource {
     pub prompt: String,
     pub provider: String,
     /// The tool's scores, in words.
     pub scores: &'static str,
 }
 
-impl Source {
+impl EntrySource {
     /// The column that names a prompt and a provider at once.
     pub const BOTH: &str = "prompt+provider";
 
@@ -51,26 +51,26 @@ impl Source {
     }
 }
 
-impl Logged {
+impl LoggedSample {
     /// With the columns that `--by` can split on.
-    pub fn entry(self, file: &Arc<Path>, task: String, run: u64) -> Entry {
+    pub fn entry(self, file: &Arc<Path>, task: String, run: u64) -> RecordingEntry {
         let cells = [
             ("task", task),
             ("run", run.to_string()),
             ("prompt", self.source.prompt.clone()),
             ("provider", self.source.provider.clone()),
-            (Source::BOTH, self.source.both()),
+            (EntrySource::BOTH, self.source.both()),
         ];
         let cells = cells.map(|(name, text)| (name.into(), Cell::Text(text))).into();
-        Entry { row: Row { file: file.clone(), line: 1, cells }, logged: Some(self) }
+        RecordingEntry { row: Row { file: file.clone(), line: 1, cells }, logged: Some(self) }
     }
 }
 
-pub type Visit<'a> = &'a mut dyn FnMut(Entry) -> Result<()>;
+pub type VisitEntry<'a> = &'a mut dyn FnMut(RecordingEntry) -> Result<()>;
 
-pub fn read(path: &Path, role: Option<&str>, visit: Visit) -> Result<()> {
+pub fn read(path: &Path, role: Option<&str>, visit: VisitEntry) -> Result<()> {
     let mut any = false;
-    let visit: Visit = &mut |entry| {
+    let visit: VisitEntry = &mut |entry| {
         any = true;
         visit(entry)
     };

@@ -14,7 +14,7 @@ use std::time::Duration;
 pub type Subset = BTreeSet<usize>;
 
 #[derive(Clone, Debug, PartialEq)]
-enum Part {
+enum ChangePart {
     /// A run of changed prompt lines, on each side.
     Hunk {
         old: Range<usize>,
@@ -43,7 +43,7 @@ pub type Side<'a> = (&'a Definition, &'a CarrierSpec);
 pub struct Parts<'a> {
     old: Side<'a>,
     new: Side<'a>,
-    parts: Vec<Part>,
+    parts: Vec<ChangePart>,
 }
 
 /// The old side with some parts of the change.
@@ -57,7 +57,7 @@ impl<'a> Parts<'a> {
     pub fn between(old: Side<'a>, new: Side<'a>) -> Self {
         let ((was, was_on), (is, is_on)) = (old, new);
         if was.pipeline.is_some() != is.pipeline.is_some() {
-            return Parts { old, new, parts: vec![Part::Wiring] };
+            return Parts { old, new, parts: vec![ChangePart::Wiring] };
         }
         let sent_contract = |it: &Definition| {
             let labels = it.contract.labels.iter().filter(|_| was_on.choose || is_on.choose);
@@ -65,18 +65,18 @@ impl<'a> Parts<'a> {
             (labels.cloned().collect::<BTreeSet<_>>(), schema.map(Value::to_string))
         };
         let wholes = [
-            (Part::Input, was.input != is.input),
-            (Part::Template, (was.template, &was.variables) != (is.template, &is.variables)),
-            (Part::Examples, was.examples != is.examples),
-            (Part::Tools, was.tools != is.tools),
-            (Part::Contract, sent_contract(was) != sent_contract(is)),
-            (Part::Model, model(was_on) != model(is_on)),
-            (Part::Wiring, steps::wiring(was) != steps::wiring(is)),
+            (ChangePart::Input, was.input != is.input),
+            (ChangePart::Template, (was.template, &was.variables) != (is.template, &is.variables)),
+            (ChangePart::Examples, was.examples != is.examples),
+            (ChangePart::Tools, was.tools != is.tools),
+            (ChangePart::Contract, sent_contract(was) != sent_contract(is)),
+            (ChangePart::Model, model(was_on) != model(is_on)),
+            (ChangePart::Wiring, steps::wiring(was) != steps::wiring(is)),
         ];
         let mut parts = hunks(&was.prompt, &is.prompt);
-        parts.extend(steps::swapped(was, is).into_iter().map(Part::Member));
+        parts.extend(steps::swapped(was, is).into_iter().map(ChangePart::Member));
         parts.extend(wholes.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part));
-        parts.extend(parameters(was_on, is_on).into_iter().map(Part::Parameter));
+        parts.extend(parameters(was_on, is_on).into_iter().map(ChangePart::Parameter));
         Parts { old, new, parts }
     }
 
@@ -94,38 +94,38 @@ impl<'a> Parts<'a> {
         for (_, part) in self.parts.iter().enumerate().rev().filter(|(at, _)| !subset.contains(at))
         {
             match part {
-                Part::Hunk { old, new } => {
+                ChangePart::Hunk { old, new } => {
                     lines.splice(new.clone(), old_lines[old.clone()].iter().copied());
                 }
-                Part::Input => definition.input = was.input.clone(),
-                Part::Template => {
+                ChangePart::Input => definition.input = was.input.clone(),
+                ChangePart::Template => {
                     definition.template = was.template;
                     definition.variables = was.variables.clone();
                 }
-                Part::Examples => definition.examples = was.examples.clone(),
-                Part::Tools => definition.tools = was.tools.clone(),
-                Part::Contract => {
+                ChangePart::Examples => definition.examples = was.examples.clone(),
+                ChangePart::Tools => definition.tools = was.tools.clone(),
+                ChangePart::Contract => {
                     definition.contract = was.contract.clone();
                     definition.structured = was.structured;
                 }
-                Part::Model => {
+                ChangePart::Model => {
                     has_new_model = false;
                     for key in model_keys(was_on, is_on) {
                         put_back(&mut carrier, &old_carrier, &[key.into()]);
                     }
                 }
-                Part::Parameter(path) => put_back(&mut carrier, &old_carrier, path),
-                Part::Wiring if was.pipeline.is_some() != is.pipeline.is_some() => {
+                ChangePart::Parameter(path) => put_back(&mut carrier, &old_carrier, path),
+                ChangePart::Wiring if was.pipeline.is_some() != is.pipeline.is_some() => {
                     let (definition, carrier) = (was.clone(), was_on.clone());
                     return Blend { definition, carrier, has_new_model: false };
                 }
-                Part::Wiring => definition.pipeline = was.pipeline.clone(),
+                ChangePart::Wiring => definition.pipeline = was.pipeline.clone(),
                 // Swapped below, into whichever wiring this comes to.
-                Part::Member(_) => {}
+                ChangePart::Member(_) => {}
             }
         }
         for (at, part) in self.parts.iter().enumerate() {
-            if let (Part::Member(id), Some(pipeline)) = (part, &mut definition.pipeline)
+            if let (ChangePart::Member(id), Some(pipeline)) = (part, &mut definition.pipeline)
                 && let Some(from) = steps::step(if subset.contains(&at) { is } else { was }, id)
             {
                 steps::swap(pipeline, from);
@@ -142,7 +142,7 @@ impl<'a> Parts<'a> {
         let both =
             |name: &str, value: fn(&Definition) -> Value| Cause::new(name, value(was), value(is));
         match &self.parts[at] {
-            Part::Hunk { old, new } => {
+            ChangePart::Hunk { old, new } => {
                 let text = |it: &Definition, lines: &Range<usize>| {
                     let text = lines_of(&it.prompt)[lines.clone()].concat();
                     json!(text.strip_suffix('\n').unwrap_or(&text))
@@ -150,27 +150,29 @@ impl<'a> Parts<'a> {
                 let (file, line) = place(is, new.start).unzip();
                 Cause { file, line, ..Cause::new("prompt", text(was, old), text(is, new)) }
             }
-            Part::Input => both("input", |it| json!(it.input.as_deref().unwrap_or("{{ input }}"))),
-            Part::Template => {
+            ChangePart::Input => {
+                both("input", |it| json!(it.input.as_deref().unwrap_or("{{ input }}")))
+            }
+            ChangePart::Template => {
                 both("template", |it| json!({"template": it.template, "variables": it.variables}))
             }
-            Part::Examples => both("examples", |it| json!(it.examples)),
-            Part::Tools => both("tools", |it| json!(it.tools)),
-            Part::Contract => both("contract", |it| json!(it.contract)),
-            Part::Member(id) => {
+            ChangePart::Examples => both("examples", |it| json!(it.examples)),
+            ChangePart::Tools => both("tools", |it| json!(it.tools)),
+            ChangePart::Contract => both("contract", |it| json!(it.contract)),
+            ChangePart::Member(id) => {
                 let member = |it| steps::step(it, id).map_or(Value::Null, steps::member);
                 Cause { step: Some(id.clone()), ..Cause::new("member", member(was), member(is)) }
             }
-            Part::Wiring => both("wiring", steps::wiring),
-            Part::Model
+            ChangePart::Wiring => both("wiring", steps::wiring),
+            ChangePart::Model
                 if was_on.model != is_on.model
                     && !was_on.model.is_empty()
                     && !is_on.model.is_empty() =>
             {
                 Cause::new("model", json!(was_on.model), json!(is_on.model))
             }
-            Part::Model => Cause::new("model", model(was_on), model(is_on)),
-            Part::Parameter(path) => {
+            ChangePart::Model => Cause::new("model", model(was_on), model(is_on)),
+            ChangePart::Parameter(path) => {
                 let value = |it: &CarrierSpec| at_path(&json!(it), path).clone();
                 Cause::new(&path.join("."), value(was_on), value(is_on))
             }
@@ -196,12 +198,12 @@ fn diff(old: &str, new: &str) -> Vec<(DiffTag, Range<usize>, Range<usize>)> {
     diff.ops().iter().map(counted).collect()
 }
 
-fn hunks(old: &str, new: &str) -> Vec<Part> {
+fn hunks(old: &str, new: &str) -> Vec<ChangePart> {
     let ops = diff(old, new);
     let runs = ops.split(|(tag, ..)| *tag == DiffTag::Equal);
     let hunk = |run: &[(DiffTag, Range<usize>, Range<usize>)]| {
         let (first, last) = (run.first()?, run.last()?);
-        Some(Part::Hunk { old: first.1.start..last.1.end, new: first.2.start..last.2.end })
+        Some(ChangePart::Hunk { old: first.1.start..last.1.end, new: first.2.start..last.2.end })
     };
     runs.filter_map(hunk).collect()
 }

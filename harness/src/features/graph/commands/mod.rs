@@ -15,11 +15,11 @@ use opened::Opened;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: GraphCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum GraphCommand {
     /// Add artifacts and claims, one JSON object a line
     Ingest(ingest::Args),
     /// The versions, carriers and artifacts behind an artifact
@@ -31,9 +31,9 @@ enum Command {
     /// List what is ambiguous, or settle it
     Review(review::Args),
     /// Make two names of a model or a role one node
-    Merge(review::Merge),
+    Merge(review::MergeArgs),
     /// Undo a merge: part a name from those it is merged with
-    Split(review::Split),
+    Split(review::SplitArgs),
     /// The review queue, rejected writes and freshness; exits 1 if the graph is stale or empty
     Health,
     /// Write every ingested artifact and claim back out as JSONL
@@ -44,14 +44,14 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let (project, output) = (cx.open_project()?, cx.output);
     let opened = || mirror::open(&project).map(|graph| Opened { project: &project, graph });
     match &args.command {
-        Command::Ingest(args) => ingest::run(args, &opened()?),
-        Command::Why(args) => question::why(args, &opened()?, output),
-        Command::Impact(args) => question::impact(args, &opened()?, output),
-        Command::Show(args) => question::show(args, &opened()?),
-        Command::Review(args) => review::run(args, &opened()?),
-        Command::Merge(args) => review::merge(args, &opened()?),
-        Command::Split(args) => review::split(args, &opened()?),
-        Command::Health => health::run(&opened()?),
-        Command::Export(args) => export::run(args, &project, output),
+        GraphCommand::Ingest(args) => ingest::run(args, &opened()?),
+        GraphCommand::Why(args) => question::why(args, &opened()?, output),
+        GraphCommand::Impact(args) => question::impact(args, &opened()?, output),
+        GraphCommand::Show(args) => question::show(args, &opened()?),
+        GraphCommand::Review(args) => review::run(args, &opened()?),
+        GraphCommand::Merge(args) => review::merge(args, &opened()?),
+        GraphCommand::Split(args) => review::split(args, &opened()?),
+        GraphCommand::Health => health::run(&opened()?),
+        GraphCommand::Export(args) => export::run(args, &project, output),
     }
 }

@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct Merge {
+pub struct MergeArgs {
     /// A model or a role
     name: String,
     /// Another name of the same
@@ -27,7 +27,7 @@ pub struct Merge {
 }
 
 #[derive(clap::Args)]
-pub struct Split {
+pub struct SplitArgs {
     /// A model or a role, spelled as it came in
     name: String,
 }
@@ -45,10 +45,10 @@ pub fn run(args: &Args, opened: &Opened) -> Result<Ended> {
     Ok(run.into())
 }
 
-pub fn merge(args: &Merge, opened: &Opened) -> Result<Ended> {
+pub fn merge(args: &MergeArgs, opened: &Opened) -> Result<Ended> {
     opened.answer(Said::Aliased(opened.graph.merge(&args.name, &args.other)?)).map(Ended::from)
 }
 
-pub fn split(args: &Split, opened: &Opened) -> Result<Ended> {
+pub fn split(args: &SplitArgs, opened: &Opened) -> Result<Ended> {
     opened.answer(Said::Aliased(opened.graph.split(&args.name)?)).map(Ended::from)
 }

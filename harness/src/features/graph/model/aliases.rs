@@ -28,7 +28,7 @@ static DATE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A person's word on two names.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Ruling {
+pub struct AliasDecision {
     pub names: [String; 2],
     pub is_same: bool,
 }
@@ -39,11 +39,11 @@ pub struct Names<'a> {
     pub all: BTreeSet<&'a str>,
     /// Those that the project itself uses.
     pub declared: BTreeSet<&'a str>,
-    pub rulings: &'a [Ruling],
+    pub rulings: &'a [AliasDecision],
 }
 
 /// The names of one entity. The first is the one that it goes by.
-pub type Group<'a> = Vec<&'a str>;
+pub type AliasGroup<'a> = Vec<&'a str>;
 
 /// Names with the same key are certainly one.
 pub fn key(kind: &str, name: &str) -> String {
@@ -97,19 +97,19 @@ impl<'a> Names<'a> {
     }
 
     fn may_join(&self, one: &[&str], other: &[&str]) -> bool {
-        let parts = |Ruling { names: [a, b], is_same }: &Ruling| {
+        let parts = |AliasDecision { names: [a, b], is_same }: &AliasDecision| {
             let spans = |a: &str, b: &str| one.contains(&a) && other.contains(&b);
             !is_same && (spans(a, b) || spans(b, a))
         };
         !self.rulings.iter().any(parts) && self.obstacle(one, other).is_none()
     }
 
-    pub fn groups(&self) -> Vec<Group<'a>> {
-        let mut groups: Vec<Group> = self.all.iter().map(|name| vec![*name]).collect();
+    pub fn groups(&self) -> Vec<AliasGroup<'a>> {
+        let mut groups: Vec<AliasGroup> = self.all.iter().map(|name| vec![*name]).collect();
         let mut place: BTreeMap<&str, usize> = self.all.iter().copied().zip(0..).collect();
         let ruled = self.rulings.iter().filter(|it| it.is_same);
         let mut pairs: Vec<(&str, &str)> = ruled.map(|it| (&*it.names[0], &*it.names[1])).collect();
-        let mut by_key: BTreeMap<String, Group> = BTreeMap::new();
+        let mut by_key: BTreeMap<String, AliasGroup> = BTreeMap::new();
         for name in &self.all {
             let alike = by_key.entry(key(self.kind, name)).or_default();
             pairs.extend(alike.iter().map(|other| (*other, *name)));
@@ -137,7 +137,7 @@ impl<'a> Names<'a> {
 
     /// Pairs of entities that may be one, each by the name that it goes by.
     pub fn proposals(&self) -> Vec<[&'a str; 2]> {
-        let mut alike: BTreeMap<String, Vec<Group>> = BTreeMap::new();
+        let mut alike: BTreeMap<String, Vec<AliasGroup>> = BTreeMap::new();
         for group in self.groups() {
             alike.entry(likeness(self.kind, group[0])).or_default().push(group);
         }
@@ -158,7 +158,7 @@ impl<'a> Names<'a> {
 mod tests {
     use super::*;
 
-    fn models<'a>(all: &[&'a str], rulings: &'a [Ruling]) -> Names<'a> {
+    fn models<'a>(all: &[&'a str], rulings: &'a [AliasDecision]) -> Names<'a> {
         let all = all.iter().copied().collect();
         Names { kind: Entity::MODEL, all, declared: BTreeSet::new(), rulings }
     }
@@ -182,7 +182,8 @@ mod tests {
         ];
         for all @ [plain, early, late] in snapshots {
             assert_eq!(models(&all, &[]).proposals(), [[plain, early], [plain, late]]);
-            let same = |name: &str| Ruling { names: [plain.into(), name.into()], is_same: true };
+            let same =
+                |name: &str| AliasDecision { names: [plain.into(), name.into()], is_same: true };
             let rulings = [same(early), same(late)];
             assert_eq!(models(&all, &rulings).groups(), [vec![plain, early], vec![late]]);
         }

@@ -13,7 +13,7 @@ const NAME_BYTES: usize = 1024;
 
 /// Who produced an artifact, or made a claim.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Stamp {
+pub struct ProducerStamp {
     pub role: String,
     pub version: Version,
     pub model: Option<String>,
@@ -42,7 +42,7 @@ pub struct Observed {
     pub subject: Entity,
     /// Each a predicate and its object.
     pub edges: Vec<(String, Entity)>,
-    pub stamp: Stamp,
+    pub stamp: ProducerStamp,
     pub at: Option<Timestamp>,
     /// The whole line but for its payload.
     pub body: String,
@@ -110,9 +110,9 @@ fn text(fields: &Fields, key: &str) -> Result<Option<String>, String> {
     fields.get(key).map_or(Ok(None), |value| scalar(value, key))
 }
 
-type Statement = (Entity, Vec<(String, Entity)>);
+type StatedFact = (Entity, Vec<(String, Entity)>);
 
-fn artifact(fields: &Fields) -> Result<Statement, String> {
+fn artifact(fields: &Fields) -> Result<StatedFact, String> {
     let id = text(fields, "id")?.ok_or(
         "has no `id`, as an artifact does, and no `subject`, `predicate` and `object`, as a claim does",
     )?;
@@ -128,7 +128,7 @@ fn artifact(fields: &Fields) -> Result<Statement, String> {
     Ok((Entity::new(Entity::ARTIFACT, id), edges))
 }
 
-fn claim(fields: &Fields, vocabulary: &Vocabulary) -> Result<Statement, String> {
+fn claim(fields: &Fields, vocabulary: &Vocabulary) -> Result<StatedFact, String> {
     let missing = |key: &str| format!("the claim has no `{key}`");
     let written = text(fields, "predicate")?.ok_or_else(|| missing("predicate"))?;
     let (name, predicate) = vocabulary.claimable(&written)?;
@@ -145,7 +145,7 @@ fn claim(fields: &Fields, vocabulary: &Vocabulary) -> Result<Statement, String> 
     Ok((subject, vec![(name.into(), entity("object", &predicate.object)?)]))
 }
 
-fn stamp(fields: &Fields) -> Result<Stamp, String> {
+fn stamp(fields: &Fields) -> Result<ProducerStamp, String> {
     const NONE: &str = "has no stamp: `produced_by` must hold `role` and `impl_version`";
     let stamp = fields.get("produced_by").or(fields.get("stamp")).ok_or(NONE)?;
     let stamp: Fields = serde_json::from_str(stamp.get()).map_err(|_| NONE)?;
@@ -160,5 +160,5 @@ fn stamp(fields: &Fields) -> Result<Stamp, String> {
         }
     }
     let (model, fingerprint) = (text(&stamp, "model")?, text(&stamp, "fingerprint")?);
-    Ok(Stamp { role, version, model, fingerprint })
+    Ok(ProducerStamp { role, version, model, fingerprint })
 }

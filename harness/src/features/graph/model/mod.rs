@@ -17,4 +17,4 @@ pub use answer::{
 };
 pub use entity::Entity;
 pub use exact::Exact;
-pub use line::{Observed, Payload, Stamp};
+pub use line::{Observed, Payload, ProducerStamp};

@@ -27,7 +27,7 @@ const STAMPED: [&str; 3] = [PRODUCED_BY, ANSWERED_BY, RAN_ON];
 /// Where a predicate's object lies from its subject. Questions follow only predicates that say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Flow {
+pub enum EdgeFlow {
     Upstream,
     Downstream,
 }
@@ -37,7 +37,7 @@ pub struct Predicate {
     pub subject: Vec<String>,
     pub object: Vec<String>,
     pub policy: Policy,
-    pub flow: Option<Flow>,
+    pub flow: Option<EdgeFlow>,
 }
 
 /// What a project adds to the built-in vocabulary. With no file, it is empty and at version 0.
@@ -73,7 +73,7 @@ pub fn is_word(name: &str) -> bool {
 impl Vocabulary {
     pub fn with(extension: Extension) -> Vocabulary {
         use {Entity as E, Policy::*};
-        let (up, down) = (Some(Flow::Upstream), Some(Flow::Downstream));
+        let (up, down) = (Some(EdgeFlow::Upstream), Some(EdgeFlow::Downstream));
         let built_in: [(_, _, &[&str], _, _); 15] = [
             (PRODUCED_BY, E::ARTIFACT, &[E::VERSION], Single, None),
             (ANSWERED_BY, E::ARTIFACT, &[E::MODEL], Single, None),

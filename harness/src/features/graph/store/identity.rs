@@ -2,7 +2,7 @@
 
 use super::Graph;
 use crate::error::{Error, Result};
-use crate::features::graph::model::aliases::{self, Names, Ruling};
+use crate::features::graph::model::aliases::{self, AliasDecision, Names};
 use crate::features::graph::model::vocabulary::{RUNS_ON, SERVES};
 use crate::features::graph::model::{Aliased, Entity};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -18,7 +18,7 @@ pub(super) struct Spellings {
     kind: &'static str,
     pub rows: BTreeMap<String, i64>,
     declared: BTreeSet<String>,
-    rulings: Vec<Ruling>,
+    rulings: Vec<AliasDecision>,
 }
 
 impl Spellings {
@@ -103,7 +103,7 @@ impl Graph {
         let nodes: Vec<(String, i64, bool)> = self.all(sql, [kind], |row| row.try_into())?;
         let rulings =
             self.all("SELECT one, other, is_same FROM rulings WHERE type = ?", [kind], |row| {
-                Ok(Ruling { names: [row.get(0)?, row.get(1)?], is_same: row.get(2)? })
+                Ok(AliasDecision { names: [row.get(0)?, row.get(1)?], is_same: row.get(2)? })
             })?;
         let declared = nodes.iter().filter(|it| it.2).map(|it| it.0.clone()).collect();
         let rows = nodes.into_iter().map(|(name, row, _)| (name, row)).collect();

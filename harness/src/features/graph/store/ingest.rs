@@ -1,9 +1,9 @@
 //! Adding observations, in batches that are each all there or not there at all.
 
-use super::lines::{self, Chunk, Line, Spool};
+use super::lines::{self, Chunk, IngestLine, Spool};
 use super::{Graph, POLL};
 use crate::error::{Error, Result};
-use crate::features::graph::model::{Ingested, Observed, Reject, Stamp};
+use crate::features::graph::model::{Ingested, Observed, ProducerStamp, Reject};
 use crate::role::hash;
 use jiff::Timestamp;
 use std::collections::HashMap;
@@ -29,7 +29,7 @@ struct Batch<'a> {
     source: i64,
     source_name: &'a str,
     now: i64,
-    stamps: HashMap<Stamp, i64>,
+    stamps: HashMap<ProducerStamp, i64>,
 }
 
 impl Graph {
@@ -94,17 +94,17 @@ impl Graph {
     fn add_line(
         &self,
         number: u64,
-        line: Line,
+        line: IngestLine,
         batch: &mut Batch,
         tally: &mut Ingested,
     ) -> Result<()> {
         match line {
-            Line::Good(observed) => match self.add(&observed, number, batch)? {
+            IngestLine::Good(observed) => match self.add(&observed, number, batch)? {
                 false => tally.known += 1,
                 true if observed.is_claim => tally.claims += 1,
                 true => tally.artifacts += 1,
             },
-            Line::Bad { digest, reason } => {
+            IngestLine::Bad { digest, reason } => {
                 self.run("INSERT OR IGNORE INTO rejects VALUES (?)", [&digest[..16]])?;
                 tally.rejected += 1;
                 if tally.rejects.len() < REJECTS_LISTED {

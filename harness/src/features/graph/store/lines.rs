@@ -12,13 +12,13 @@ const LINE_BYTES: usize = 16 << 20;
 /// How much is read at a time, and so about how much one chunk holds.
 const CHUNK_BYTES: usize = 256 << 10;
 
-pub enum Line {
+pub enum IngestLine {
     Good(Box<Observed>),
     Bad { digest: [u8; 32], reason: String },
 }
 
 /// Lines, each with its number.
-pub type Chunk = Vec<(u64, Line)>;
+pub type Chunk = Vec<(u64, IngestLine)>;
 
 /// The bad lines of a stream, byte for byte.
 #[derive(Default)]
@@ -86,10 +86,10 @@ fn send_all(
             Ok(text) => Observed::read(text, vocabulary),
         };
         match read {
-            Ok(observed) => chunk.push((number, Line::Good(Box::new(observed)))),
+            Ok(observed) => chunk.push((number, IngestLine::Good(Box::new(observed)))),
             Err(reason) => {
                 let digest = Sha256::digest(bytes.trim_ascii()).into();
-                chunk.push((number, Line::Bad { digest, reason }));
+                chunk.push((number, IngestLine::Bad { digest, reason }));
                 spool.keep(&bytes)?;
                 while is_cut {
                     is_cut = next(&mut stream, &mut bytes)?;

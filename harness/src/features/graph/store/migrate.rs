@@ -19,7 +19,7 @@ pub struct Original {
 }
 
 /// An observation of an artifact, in the order of the index on its stamp.
-struct Row {
+struct ObservationRow {
     time: i64,
     id: i64,
     artifact: i64,
@@ -85,7 +85,12 @@ impl Graph {
         self.set_meta(&key, &route.hash)
     }
 
-    fn rows_after(&self, stamp: i64, major: u64, (time, id): (i64, i64)) -> Result<Vec<Row>> {
+    fn rows_after(
+        &self,
+        stamp: i64,
+        major: u64,
+        (time, id): (i64, i64),
+    ) -> Result<Vec<ObservationRow>> {
         // Two ranges, since a whole ingested batch may share one time, and SQLite would seek by time alone.
         let ranges = [
             "o.time = ?3 AND o.id > ?4 ORDER BY o.id",
@@ -102,7 +107,13 @@ impl Graph {
             let room = (BATCH - rows.len()) as i64;
             rows.extend(self.all(&sql, (stamp, major.cast_signed(), time, id, room), |row| {
                 let (time, id, artifact) = (row.get(0)?, row.get(1)?, row.get(2)?);
-                Ok(Row { time, id, artifact, payload: row.get(3)?, is_migrated: row.get(4)? })
+                Ok(ObservationRow {
+                    time,
+                    id,
+                    artifact,
+                    payload: row.get(3)?,
+                    is_migrated: row.get(4)?,
+                })
             })?);
         }
         Ok(rows)
@@ -114,7 +125,7 @@ impl Graph {
 
     fn migrate_row(
         &self,
-        row: &Row,
+        row: &ObservationRow,
         route: Result<&Route, &str>,
         major: u64,
     ) -> Result<Result<(), String>> {

@@ -2,7 +2,7 @@
 
 use super::Graph;
 use crate::error::Result;
-use crate::features::graph::model::{Entity, Payload, Stamp};
+use crate::features::graph::model::{Entity, Payload, ProducerStamp};
 use jiff::Timestamp;
 use rusqlite::Params;
 use sha2::{Digest, Sha256};
@@ -42,7 +42,7 @@ impl Graph {
         )
     }
 
-    pub(super) fn stamp_row(&self, stamp: &Stamp) -> Result<i64> {
+    pub(super) fn stamp_row(&self, stamp: &ProducerStamp) -> Result<i64> {
         let version = self.node_row(&Entity::version(&stamp.role, &stamp.version))?;
         let model = stamp.model.as_ref().map(|it| self.node_row(&Entity::new(Entity::MODEL, it)));
         let key = (version, model.transpose()?, &stamp.fingerprint);

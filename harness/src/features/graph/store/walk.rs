@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::features::graph::model::policy::{Policy, Standing};
 use crate::features::graph::model::time::Window;
 use crate::features::graph::model::vocabulary::{
-    ANSWERED_BY, Flow, PRODUCED_BY, RAN_ON, VERSION_OF, admits,
+    ANSWERED_BY, EdgeFlow, PRODUCED_BY, RAN_ON, VERSION_OF, admits,
 };
 use crate::features::graph::model::{Direction, Entity, Link, Reached, Trail};
 use std::collections::{BTreeMap, HashMap};
@@ -22,14 +22,14 @@ pub struct Question<'a> {
 }
 
 /// An edge that leads on from a node.
-struct Step<'a> {
+struct OnwardEdge<'a> {
     predicate: &'a str,
     edge: Edge,
     /// Whether that node is the edge's subject.
     is_outward: bool,
 }
 
-struct Visit {
+struct VisitedNode {
     node: Node,
     depth: u32,
     /// The visit that led here.
@@ -45,7 +45,7 @@ struct Crossing<'a> {
     is_outward: bool,
 }
 
-struct Walk<'a> {
+struct GraphWalk<'a> {
     graph: &'a Graph,
     question: &'a Question<'a>,
     identity: Identity,
@@ -64,19 +64,19 @@ impl Graph {
                 stamps.push((row, self.stamped(&identity, row)?));
             }
         }
-        Walk { graph: self, question, identity, stamps }.from(start)
+        GraphWalk { graph: self, question, identity, stamps }.from(start)
     }
 }
 
-impl<'a> Walk<'a> {
+impl<'a> GraphWalk<'a> {
     fn from(&self, start: Node) -> Result<Trail> {
         let is_from_artifact = start.entity.is(Entity::ARTIFACT);
         let mut places = HashMap::from([(start.row, 0)]);
-        let mut visits = vec![Visit { node: start, depth: 0, parent: 0, counts: false }];
+        let mut visits = vec![VisitedNode { node: start, depth: 0, parent: 0, counts: false }];
         let (mut crossings, mut cut_at_depth, mut here) = (Vec::new(), false, 0);
         while let Some(visit) = visits.get(here) {
             let depth = visit.depth;
-            for Step { predicate, edge, is_outward } in self.steps(&visit.node)? {
+            for OnwardEdge { predicate, edge, is_outward } in self.steps(&visit.node)? {
                 let there = match places.get(&edge.other.row) {
                     Some(&there) => there,
                     None if depth == self.question.depth => {
@@ -88,7 +88,7 @@ impl<'a> Walk<'a> {
                         let counts =
                             !is_from_artifact || self.question.window.holds(edge.by.time());
                         places.insert(edge.other.row, visits.len());
-                        visits.push(Visit {
+                        visits.push(VisitedNode {
                             node: edge.other,
                             depth: depth + 1,
                             parent: here,
@@ -110,12 +110,12 @@ impl<'a> Walk<'a> {
         self.trail(&visits, &crossings, cut_at_depth)
     }
 
-    fn steps(&self, node: &Node) -> Result<Vec<Step<'a>>> {
+    fn steps(&self, node: &Node) -> Result<Vec<OnwardEdge<'a>>> {
         let (graph, identity, kind) = (self.graph, &self.identity, node.entity.kind.as_str());
         let mut steps = self.stamp_steps(node)?;
         let onward = match self.question.direction {
-            Direction::Why => Flow::Upstream,
-            Direction::Impact => Flow::Downstream,
+            Direction::Why => EdgeFlow::Upstream,
+            Direction::Impact => EdgeFlow::Downstream,
         };
         for (name, predicate) in &graph.vocabulary.predicates {
             let Some(is_outward) = predicate.flow.map(|flow| flow == onward) else { continue };
@@ -129,7 +129,7 @@ impl<'a> Walk<'a> {
                 if !may_be_history
                     || self.standing_from(&edge.other, name)?.iter().any(|it| it.by == edge.by)
                 {
-                    steps.push(Step { predicate: name, edge, is_outward });
+                    steps.push(OnwardEdge { predicate: name, edge, is_outward });
                 }
             }
         }
@@ -146,10 +146,10 @@ impl<'a> Walk<'a> {
         Ok(standing.map(|it| it.0).collect())
     }
 
-    fn stamp_steps(&self, node: &Node) -> Result<Vec<Step<'a>>> {
+    fn stamp_steps(&self, node: &Node) -> Result<Vec<OnwardEdge<'a>>> {
         let (graph, identity) = (self.graph, &self.identity);
         let is_why = self.question.direction == Direction::Why;
-        let step = |predicate, edge| Step { predicate, edge, is_outward: is_why };
+        let step = |predicate, edge| OnwardEdge { predicate, edge, is_outward: is_why };
         let predicate = match (is_why, node.entity.kind.as_str()) {
             (true, Entity::ARTIFACT) => {
                 let edges = graph.stamp_edges(identity, node.row)?;
@@ -198,7 +198,12 @@ impl<'a> Walk<'a> {
         Ok(edges)
     }
 
-    fn trail(&self, visits: &[Visit], crossings: &[Crossing], cut_at_depth: bool) -> Result<Trail> {
+    fn trail(
+        &self,
+        visits: &[VisitedNode],
+        crossings: &[Crossing],
+        cut_at_depth: bool,
+    ) -> Result<Trail> {
         let mut counts: BTreeMap<String, u64> = BTreeMap::new();
         let mut is_wanted: Vec<bool> = visits.iter().map(|it| it.counts).collect();
         for (at, visit) in visits.iter().enumerate().rev() {
@@ -212,7 +217,7 @@ impl<'a> Walk<'a> {
         let start = visits[0].node.entity.clone();
         let mut nodes: Vec<Reached> = Vec::new();
         for at in wanted.by_ref().take(self.question.limit) {
-            let Visit { node, parent, .. } = &visits[at];
+            let VisitedNode { node, parent, .. } = &visits[at];
             let mut path = match places[parent] {
                 0 => vec![start.name.clone()],
                 place => nodes[place - 1].path.clone(),

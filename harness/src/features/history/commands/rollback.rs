@@ -3,7 +3,7 @@
 use crate::command::spending::Spending;
 use crate::command::{Context, Ended};
 use crate::error::Result;
-use crate::features::history::rollback::{Options, rollback};
+use crate::features::history::rollback::{RollbackOptions, rollback};
 use crate::project::versions;
 
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let project = cx.open_project()?;
     let (role, version) = versions::exact(&project, &args.version)?;
     let names = project.select(&[role.into()])?;
-    let options = Options { message: args.message.clone(), shared: args.shared };
+    let options = RollbackOptions { message: args.message.clone(), shared: args.shared };
     let run = Spending::NOTHING.run(&project, async |engine| {
         engine.lock(&names).await?;
         // The run that held the lock may have added a carrier.

@@ -68,7 +68,7 @@ fn candidates(named: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<(PathBuf
             candidates.push((path.clone(), true));
             continue;
         }
-        let mut found = search::Found::default();
+        let mut found = search::FoundPrompts::default();
         search::prompts_in(path, 0, &mut found)?;
         if found.prompts.is_empty() {
             return Err(Error::in_file(path, "holds no prompt file of a known format")

@@ -10,7 +10,7 @@ use semver::Version;
 use std::io::Write;
 
 #[derive(clap::Args)]
-pub struct Choice {
+pub struct VersionChoice {
     /// The role [default version: the highest recorded]
     #[arg(value_name = "ROLE[@VERSION]")]
     named: String,
@@ -25,7 +25,7 @@ pub struct Choice {
     pub carrier: Option<String>,
 }
 
-impl Choice {
+impl VersionChoice {
     pub fn role(&self, project: &Project) -> &str {
         versions::split(project, &self.named).0
     }

@@ -1,6 +1,6 @@
 //! `roledrift export`
 
-use super::choice::{Choice, task_id};
+use super::choice::{VersionChoice, task_id};
 use crate::command::{Context, note, output};
 use crate::error::Result;
 use crate::features::rollout::bundle;
@@ -9,7 +9,7 @@ use std::path::Path;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    choice: Choice,
+    choice: VersionChoice,
     /// Export only the version that this task is routed to [default: both arms of a canary]
     #[arg(long, value_name = "ID", value_parser = task_id, allow_hyphen_values = true)]
     task: Option<String>,

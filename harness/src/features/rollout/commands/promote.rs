@@ -2,7 +2,7 @@
 
 use crate::command::{Context, Ended};
 use crate::error::{Error, Result};
-use crate::features::rollout::promotion::{Promotion, Ruling};
+use crate::features::rollout::promotion::{Promotion, PromotionResult};
 use crate::features::rollout::routing::Percent;
 use crate::gate::Run;
 use crate::project::versions;
@@ -39,10 +39,10 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let promotion =
         Promotion { role, version, environment: &args.environment, percent, is_new: args.new };
     Ok(match promotion.apply(&project)? {
-        Ruling::Promoted(promoted, findings) => {
+        PromotionResult::Promoted(promoted, findings) => {
             Run { findings, ..Run::answering("promote", *promoted) }
         }
-        Ruling::Refused(findings) => Run { findings, ..Run::new("promote", Vec::new()) },
+        PromotionResult::Refused(findings) => Run { findings, ..Run::new("promote", Vec::new()) },
     }
     .into())
 }

@@ -1,6 +1,6 @@
 //! `roledrift resolve`
 
-use super::choice::{Choice, task_id};
+use super::choice::{VersionChoice, task_id};
 use crate::command::{Context, Ended};
 use crate::error::{Error, Result};
 use crate::features::rollout::deployments::Resolved;
@@ -9,7 +9,7 @@ use crate::gate::Run;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    choice: Choice,
+    choice: VersionChoice,
     /// The task's id, which routes it while a canary is open
     #[arg(long, value_name = "ID", value_parser = task_id, allow_hyphen_values = true)]
     task: Option<String>,

@@ -1,12 +1,12 @@
 //! `roledrift run`
 
-use super::choice::{Choice, in_use, task_id};
+use super::choice::{VersionChoice, in_use, task_id};
 use crate::command::spending::Spending;
 use crate::command::{Context, Tee, note};
 use crate::error::{Error, Reason, Result};
 use crate::features::rollout::in_order::InOrder;
 use crate::features::rollout::routing::Deployment;
-use crate::features::rollout::serve::{Held, Job, Service};
+use crate::features::rollout::serve::{AtCheckpoints, Job, Service};
 use crate::features::rollout::{artifacts_file, releases};
 use crate::gate::{listed, plural, quoted};
 use crate::project::{Project, limits, tasks, text, versions};
@@ -24,7 +24,7 @@ const GO_ON: &str =
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    choice: Choice,
+    choice: VersionChoice,
     /// One task's text, or - to read it from stdin [default: tasks as JSONL on stdin]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     input: Option<String>,
@@ -65,7 +65,7 @@ pub fn run(args: &Args, cx: &Context, file: Option<&Path>) -> Result<()> {
         let earlier = earlier.get(&task.id).map_or(&[][..], Vec::as_slice);
         jobs.push(Job { task, release: router.route(task, earlier)?, earlier });
     }
-    let (mut sink, mut held, mut endings) = (None, Held::new(), Vec::new());
+    let (mut sink, mut held, mut endings) = (None, AtCheckpoints::new(), Vec::new());
     let served = args.spending.run(&project, async |engine| {
         let service = Service::new(engine, &router.releases, jobs, &args.approve)?;
         if engine.is_dry_run() {
@@ -144,7 +144,7 @@ impl Args {
 
 /// Gives each task a release, reading each version once.
 struct Router<'a> {
-    choice: &'a Choice,
+    choice: &'a VersionChoice,
     project: &'a Project,
     deployment: Deployment,
     releases: Vec<Release>,

@@ -2,7 +2,7 @@
 
 mod tokens;
 
-use super::files::Files;
+use super::files::PromptFiles;
 use super::turns::{Turn, spelling, unquoted};
 use super::unsupported;
 use crate::error::{Error, Result};
@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 /// The turns, and what their use of each variable says of its type.
 pub fn translate(
     source: &str,
-    files: &mut Files,
+    files: &mut PromptFiles,
 ) -> Result<(Vec<Turn>, BTreeMap<String, Variable>)> {
     let mut translator = Translator { turn: Turn::by("user"), ..Translator::default() };
     translator.file(source, files)?;
@@ -34,7 +34,7 @@ struct Translator {
     turns: Vec<Turn>,
     turn: Turn,
     /// The helpers of the open blocks.
-    blocks: Vec<Block>,
+    blocks: Vec<OpenBlock>,
     /// How many `each` blocks have made an item the context.
     loops: usize,
     /// The named arguments of the open partials, each with the `loops` that it belongs to.
@@ -44,14 +44,14 @@ struct Translator {
     history: Option<usize>,
 }
 
-struct Block {
+struct OpenBlock {
     helper: String,
     has_else: bool,
 }
 
 impl Translator {
-    fn file(&mut self, source: &str, files: &mut Files) -> Result<()> {
-        let unclosed = |files: &Files, what: &str| {
+    fn file(&mut self, source: &str, files: &mut PromptFiles) -> Result<()> {
+        let unclosed = |files: &PromptFiles, what: &str| {
             Error::in_file(&files.path(), format!("`{}` is never closed", excerpt(what)))
                 .remedy("close it, or write \\{{ for literal braces")
         };
@@ -145,7 +145,7 @@ impl Translator {
             }
             _ => format!("{{% if {} %}}", self.condition(helper, arguments)?),
         };
-        self.blocks.push(Block { helper: helper.into(), has_else: false });
+        self.blocks.push(OpenBlock { helper: helper.into(), has_else: false });
         Some(translated)
     }
 
@@ -220,7 +220,12 @@ impl Translator {
     }
 
     /// `{{> name key=value}}` is the file `_name.prompt`.
-    fn partial(&mut self, words: &[&str], indent: &str, files: &mut Files) -> Result<Option<()>> {
+    fn partial(
+        &mut self,
+        words: &[&str],
+        indent: &str,
+        files: &mut PromptFiles,
+    ) -> Result<Option<()>> {
         let Some((name, named)) =
             words.split_first().filter(|(name, _)| !name.starts_with(['(', '@']))
         else {
@@ -249,7 +254,7 @@ impl Translator {
             self.file(&text, files)?;
         } else {
             self.turn.push_tag(&format!("{{% filter js_indent({}) %}}", json!(indent)));
-            self.blocks.push(Block { helper: String::new(), has_else: false });
+            self.blocks.push(OpenBlock { helper: String::new(), has_else: false });
             self.file(&text, files)?;
             self.blocks.pop();
             self.turn.push_tag("{% endfilter %}");

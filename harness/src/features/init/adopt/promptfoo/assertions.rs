@@ -24,7 +24,7 @@ static TYPED_CELL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone)]
-pub struct Expected {
+pub struct AssertedAnswer {
     pub label: String,
     field: Option<String>,
 }
@@ -43,7 +43,7 @@ pub fn expected<'a>(
     assertions: impl Iterator<Item = &'a Value>,
     variable: impl Fn(&str) -> Option<String>,
     left: &mut LeftOut,
-) -> Option<Expected> {
+) -> Option<AssertedAnswer> {
     let mut first = None;
     for assertion in assertions {
         let kind = assertion["type"].as_str().unwrap_or("$ref");
@@ -51,10 +51,10 @@ pub fn expected<'a>(
         let named = value.strip_prefix("{{").and_then(|it| variable(it.strip_suffix("}}")?.trim()));
         let found = match kind {
             _ if first.is_some() || assertion.get("transform").is_some() => None,
-            "equals" => Some(Expected { label: named.unwrap_or(value.into()), field: None }),
+            "equals" => Some(AssertedAnswer { label: named.unwrap_or(value.into()), field: None }),
             "javascript" => FIELD_EQUALS
                 .captures(value)
-                .map(|it| Expected { label: it[2].into(), field: Some(it[1].into()) }),
+                .map(|it| AssertedAnswer { label: it[2].into(), field: Some(it[1].into()) }),
             _ => None,
         };
         match found.filter(|found| is_label(&found.label)) {
@@ -80,7 +80,8 @@ pub struct Verdict {
 impl Verdict {
     /// Where the tests expect a few answers over and over, the role is a classifier.
     pub fn of(tests: &[Test], left: &mut LeftOut) -> Option<Verdict> {
-        let expected: Vec<&Expected> = tests.iter().filter_map(|it| it.expected.as_ref()).collect();
+        let expected: Vec<&AssertedAnswer> =
+            tests.iter().filter_map(|it| it.expected.as_ref()).collect();
         let field = &expected.first()?.field;
         let labels: BTreeMap<_, _> =
             expected.iter().rev().map(|it| (label_key(&it.label), it.label.clone())).collect();

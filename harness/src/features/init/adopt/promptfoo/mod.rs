@@ -13,7 +13,7 @@ use crate::project::table::yaml;
 use crate::project::{CONFIG, Project, columns, limits, text};
 use crate::role::{Definition, Renderer};
 use assertions::Verdict;
-use prompts::Prompt;
+use prompts::ImportedPrompt;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -120,7 +120,7 @@ fn system(definition: &Definition) -> String {
 fn suite(
     root: &Path,
     role: &str,
-    Prompt { definition, file, .. }: &Prompt,
+    ImportedPrompt { definition, file, .. }: &ImportedPrompt,
     carriers: &[String],
     verdict: Option<&Verdict>,
 ) -> Result<String> {

@@ -11,14 +11,14 @@ use std::path::{Path, PathBuf};
 
 const TEXT_FILES: [&str; 7] = ["txt", "md", "j2", "json", "jsonl", "yaml", "yml"];
 
-pub struct Prompt {
+pub struct ImportedPrompt {
     pub name: String,
     pub definition: Definition,
     /// Where it was written, unless in the config itself.
     pub file: Option<PathBuf>,
 }
 
-pub fn read(listed: &Value, folder: &Path, left: &mut LeftOut) -> Result<Vec<Prompt>> {
+pub fn read(listed: &Value, folder: &Path, left: &mut LeftOut) -> Result<Vec<ImportedPrompt>> {
     let mut entries: Vec<(&str, Option<&str>)> = Vec::new();
     match listed {
         Value::Object(labels) => {
@@ -64,7 +64,7 @@ pub fn read(listed: &Value, folder: &Path, left: &mut LeftOut) -> Result<Vec<Pro
             let name: String = label.or(stem).unwrap_or("prompt").chars().take(60).collect();
             let name = name.replace(['/', '\\'], "-");
             match definition(&text, file.as_deref(), &name) {
-                Ok(definition) => prompts.push(Prompt { name, definition, file }),
+                Ok(definition) => prompts.push(ImportedPrompt { name, definition, file }),
                 Err(error) => left.add(format!("prompt {}", error.message)),
             }
         }

@@ -74,14 +74,19 @@ pub fn add(
 }
 
 #[derive(PartialEq)]
-struct Table<'a> {
+struct ProviderTable<'a> {
     api: &'static str,
     model: &'a str,
     lines: String,
     advice: Vec<&'static str>,
 }
 
-fn table<'a>(id: &'a str, config: &'a Value, whose: &str, left: &mut LeftOut) -> Option<Table<'a>> {
+fn table<'a>(
+    id: &'a str,
+    config: &'a Value,
+    whose: &str,
+    left: &mut LeftOut,
+) -> Option<ProviderTable<'a>> {
     let (vendor, rest) = id.split_once(':').filter(|_| !id.contains("{{"))?;
     let (kind, after) = rest.split_once(':').unwrap_or((rest, ""));
     let compatible = COMPATIBLE.iter().find(|it| it.0 == vendor);
@@ -96,7 +101,7 @@ fn table<'a>(id: &'a str, config: &'a Value, whose: &str, left: &mut LeftOut) ->
         _ => ("openai", rest),
     };
     let model = Some(model).filter(|it| !it.is_empty()).or(config["model"].as_str())?;
-    let mut table = Table { api, model, lines: String::new(), advice: Vec::new() };
+    let mut table = ProviderTable { api, model, lines: String::new(), advice: Vec::new() };
     let mut handled = vec!["apiBaseUrl", "apiHost", "model"];
 
     let host = config["apiHost"].as_str().map(|host| format!("https://{host}/v1"));

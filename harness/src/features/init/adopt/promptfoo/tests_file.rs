@@ -1,6 +1,6 @@
 //! promptfoo's tests, to a task file.
 
-use super::assertions::{self, Expected};
+use super::assertions::{self, AssertedAnswer};
 use super::{LeftOut, files, inputs, is_data, is_elsewhere, items, read_data, shown};
 use crate::error::{Error, Result};
 use crate::features::init::adopt;
@@ -23,7 +23,7 @@ pub struct Test {
     description: Option<String>,
     variables: Variables,
     tags: Vec<String>,
-    pub expected: Option<Expected>,
+    pub expected: Option<AssertedAnswer>,
 }
 
 struct Reader<'a> {

@@ -1,14 +1,14 @@
 //! A random generator whose stream no upgrade can change, so stored counts always decide alike.
 
-use super::table::Table;
+use super::table::TaskTable;
 
 /// SplitMix64.
-pub struct Chance(u64);
+pub struct SeededRng(u64);
 
-impl Chance {
+impl SeededRng {
     /// Seeded by the counts alone. The tables must be in their canonical order.
-    pub fn seeded_by(tables: &[Table]) -> Self {
-        let mut chance = Chance(0);
+    pub fn seeded_by(tables: &[TaskTable]) -> Self {
+        let mut chance = SeededRng(0);
         for cell in tables.iter().flat_map(|table| &table.cells) {
             chance.0 = chance.next() ^ (u64::from(cell.before) << 32 | u64::from(cell.after));
         }
@@ -16,7 +16,7 @@ impl Chance {
     }
 
     pub fn of_seed(seed: u64) -> Self {
-        Chance(seed)
+        SeededRng(seed)
     }
 
     fn next(&mut self) -> u64 {

@@ -5,37 +5,37 @@
 //! `shifted` is said only of whole rounds, which no sample had a say in.
 
 use super::quiet::{hidden, is_quiet, wavers};
-use super::table::{Table, Tables};
-use super::{Comparison, Decision, Look, Pair, Rule, compare, looks, wanted};
+use super::table::{Tables, TaskTable};
+use super::{Comparison, Decision, DecisionRule, Look, Pair, compare, looks, wanted};
 use crate::role::Settings;
 
-pub struct Course<'a> {
-    rule: Rule<'a>,
-    stride: Stride,
+pub struct SequentialTest<'a> {
+    rule: DecisionRule<'a>,
+    depths_so_far: Depths,
 }
 
 /// How far each kind of task has come, as places among the looks.
 #[derive(Clone)]
-pub(super) struct Stride {
+pub(super) struct Depths {
     looks: Vec<u32>,
     pub steady: usize,
     pub wavering: usize,
 }
 
-impl<'a> Course<'a> {
-    pub fn new(rule: Rule<'a>) -> Self {
-        Course { rule, stride: Stride::new(rule.settings) }
+impl<'a> SequentialTest<'a> {
+    pub fn new(rule: DecisionRule<'a>) -> Self {
+        SequentialTest { rule, depths_so_far: Depths::new(rule.settings) }
     }
 
     /// The rounds that the deepest tasks have at the coming look.
     pub fn rounds(&self) -> u32 {
-        self.stride.looks[self.stride.wavering]
+        self.depths_so_far.looks[self.depths_so_far.wavering]
     }
 
     /// How many candidate samples each task should have, in all, at the coming look.
     pub fn wanted(&self, pairs: &[Pair]) -> Vec<u32> {
-        let [steady, wavering] = [self.stride.steady, self.stride.wavering]
-            .map(|at| wanted(pairs, self.rule, self.stride.looks[at]));
+        let [steady, wavering] = [self.depths_so_far.steady, self.depths_so_far.wavering]
+            .map(|at| wanted(pairs, self.rule, self.depths_so_far.looks[at]));
         let leads = |pair: &Pair| pair.before.outcomes.values().filter(|it| **it > 0).count() > 1;
         (0..pairs.len())
             .map(|at| if leads(&pairs[at]) { wavering[at] } else { steady[at] })
@@ -47,8 +47,8 @@ impl<'a> Course<'a> {
         let comparison = compare(pairs, self.rule, Look::After(self.rounds()));
         let is_over = match comparison.decision {
             Decision::Same => true,
-            Decision::Shifted => self.stride.is_even(),
-            Decision::Undecided => self.stride.is_last(),
+            Decision::Shifted => self.depths_so_far.is_even(),
+            Decision::Undecided => self.depths_so_far.is_last(),
         };
         if is_over {
             return Some(comparison);
@@ -57,14 +57,14 @@ impl<'a> Course<'a> {
         let is_hopeful = comparison.decision == Decision::Undecided
             && measures.all(|it| it.behavior.is_none_or(|it| it == Decision::Same));
         let tables = Tables::of(pairs.iter().copied());
-        self.stride.advance(&tables, self.rule.settings.margin, is_hopeful);
+        self.depths_so_far.advance(&tables, self.rule.settings.margin, is_hopeful);
         None
     }
 }
 
-impl Stride {
+impl Depths {
     pub fn new(settings: &Settings) -> Self {
-        Stride { looks: looks(settings.samples), steady: 0, wavering: 0 }
+        Depths { looks: looks(settings.samples), steady: 0, wavering: 0 }
     }
 
     fn is_even(&self) -> bool {
@@ -94,12 +94,12 @@ impl Stride {
             return false;
         }
         let rounds = |at: usize| f64::from(self.looks[at]);
-        let wavering: Vec<&Table> = tables.tasks.iter().filter(|table| wavers(table)).collect();
+        let wavering: Vec<&TaskTable> = tables.tasks.iter().filter(|table| wavers(table)).collect();
         let (tasks, leaders) = (tables.tasks.len() as f64, wavering.len() as f64);
         let lead = leaders * (rounds(self.wavering + 1) - rounds(self.wavering));
         let catch_up = (tasks - leaders) * (rounds(self.steady + 1) - rounds(self.steady));
         let room = margin * tasks - hidden(rounds(self.steady));
-        let variance = |table: &&Table| {
+        let variance = |table: &&TaskTable| {
             let spread: f64 =
                 table.cells.iter().map(|it| table.share(it) * (1.0 - table.share(it))).sum();
             spread / 2.0 * (1.0 / f64::from(table.before) + 1.0 / rounds(self.wavering + 1))

@@ -16,7 +16,7 @@ const RETRIES_BEFORE_ANY_ANSWER: u32 = 4;
 /// Providers cache a prefix from about 1,000 tokens, and only once a reply to it has begun.
 const CACHEABLE_BYTES: usize = 4096;
 
-pub struct Line {
+pub struct Throttle {
     name: String,
     carrier: Box<dyn Carrier>,
     prices: Option<Prices>,
@@ -36,7 +36,7 @@ pub struct Line {
     dead: RefCell<Option<Error>>,
 }
 
-pub struct Answer {
+pub struct TimedReply {
     pub reply: Reply,
     pub latency: Duration,
     pub cost: Option<f64>,
@@ -69,10 +69,10 @@ impl Halt {
     }
 }
 
-impl Line {
-    pub fn new(named: &NamedCarrier, carrier: Box<dyn Carrier>) -> Line {
+impl Throttle {
+    pub fn new(named: &NamedCarrier, carrier: Box<dyn Carrier>) -> Throttle {
         let concurrency = named.connection.concurrency.unwrap_or_else(|| carrier.concurrency());
-        Line {
+        Throttle {
             name: named.name.clone(),
             carrier,
             prices: named.connection.prices,
@@ -96,7 +96,7 @@ impl Line {
         draw: u64,
         budget: &Budget,
         halt: &Halt,
-    ) -> Result<Answer> {
+    ) -> Result<TimedReply> {
         let goes_alone =
             request.system.len() >= CACHEABLE_BYTES || budget.limits.max_cost.is_some();
         let _alone = match goes_alone && self.answers.get() == 0 {
@@ -137,20 +137,21 @@ impl Line {
         draw: u64,
         budget: &Budget,
         halt: &Halt,
-    ) -> Result<Result<Answer, CallError>> {
+    ) -> Result<Result<TimedReply, CallError>> {
         let slot = self.slots.acquire().await.expect("the semaphore is never closed");
         halt.wait_until(self.paused_until.get()).await?;
         self.dead.borrow().clone().map_or(Ok(()), Err)?;
         budget.claim()?;
         let started = Instant::now();
-        let answer = self.carrier.call(request, draw).await.map(|reply| Answer {
+        let answer = self.carrier.call(request, draw).await.map(|reply| TimedReply {
             cost: self.prices.zip(reply.usage).map(|(prices, usage)| prices.cost(&usage)),
             latency: started.elapsed(),
             reply,
         });
         budget.settle(answer.as_ref().ok().and_then(|answer| answer.cost).unwrap_or(0.0));
         // A filtered prompt comes with no count, and is not billed.
-        let is_uncounted = |it: &Answer| it.cost.is_none() && it.reply.finish != Finish::Refused;
+        let is_uncounted =
+            |it: &TimedReply| it.cost.is_none() && it.reply.finish != Finish::Refused;
         if self.prices.is_some() && answer.as_ref().is_ok_and(is_uncounted) {
             budget.lose_count(&self.name);
         }
