@@ -1,7 +1,7 @@
 //! The JSON in a reply: bare, fenced, or among prose.
 
-use super::label::{is_blank, label_key};
 use super::reasoning::all_but_reasoning;
+use super::verdict::label::{is_blank, label_key};
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};

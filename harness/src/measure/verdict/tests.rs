@@ -1,6 +1,6 @@
-use super::json::json_in;
 use super::*;
-use crate::role::ToolCall;
+use crate::measure::json::json_in;
+use crate::role::{Finish, REFUSED, Reply, TRUNCATED, ToolCall, UNREADABLE};
 use proptest::prelude::*;
 use serde_json::json;
 

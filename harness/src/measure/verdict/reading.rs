@@ -1,8 +1,8 @@
 //! A scorer and a contract, made ready to read many replies.
 
 use super::label::match_label;
-use super::{form, reasoning};
 use crate::error::{Error, Result};
+use crate::measure::{form, reasoning};
 use crate::role::{
     ANSWERED, Contract, Finish, Observation, REFUSED, Reply, Scorer, TRUNCATED, ToolVerdict,
     UNREADABLE,

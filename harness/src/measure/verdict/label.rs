@@ -38,7 +38,7 @@ pub fn label_key(text: &str) -> String {
 }
 
 /// White space, or a character that shows as nothing.
-pub(super) fn is_blank(c: char) -> bool {
+pub fn is_blank(c: char) -> bool {
     c.is_whitespace() || is_invisible(c)
 }
 
