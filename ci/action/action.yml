@@ -17,7 +17,7 @@ inputs:
     description: More words for the command, such as roles or --max-cost 5.
     default: ""
   base:
-    description: What check holds the change against. If empty, the base of the pull request or merge queue.
+    description: What check compares the change with. If empty, the base of the pull request or merge queue.
     default: ""
   shard:
     description: I/N. Does one part, and leaves it for a later job whose command is merge.

@@ -67,7 +67,7 @@ impl Sheet {
         println!("\nOne measure at a time:\n");
         heading("Change | Trials | Passed, % | Undecided, % | Calls");
         for (name, planner) in Planner::SHIFTS {
-            // Each is held to what any harmful change is.
+            // Each has the same limit as any harmful change.
             let run =
                 self.cell(format!("Planner | {name}"), Change::Vanish, trials, |trials, rng| {
                     planner.trials(trials, rng)

@@ -69,7 +69,7 @@ impl Process<'_> {
         let fed = async move { input.write_all(stdin).await.or(Ok(())) };
         let ended = async move {
             let status = child.wait().await.map_err(Unfinished::Lost);
-            // A child that it left running would hold the pipes open.
+            // A child that it left running would keep the pipes open.
             drop(group);
             status
         };

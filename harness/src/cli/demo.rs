@@ -30,7 +30,7 @@ const STEPS: [DemoStep; 5] = [
         is_as_told: |result| result.recorded.as_ref().is_some_and(|golden| golden.written),
     },
     DemoStep {
-        story: "Reword the prompt. Behavior holds, so the gate passes.",
+        story: "Reword the prompt. Behavior is the same, so the gate passes.",
         prompt: Some(include_str!("../../assets/triage/prompt-harmless.md")),
         command: "check",
         exit: Exit::Passed,

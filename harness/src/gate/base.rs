@@ -1,4 +1,4 @@
-//! A change held against its base, so that it cannot pass by changing what it is measured with.
+//! A change compared with its base, so that it cannot pass by changing what it is measured with.
 
 use super::finding::{Finding, command, listed, plural};
 use super::result::{Behavior, RoleResult};
@@ -86,7 +86,7 @@ pub fn is_untouched(base: &Role, head: &Role) -> bool {
 }
 
 /// The role as it stands, under the base's tasks, scorer and settings.
-pub fn held_role(base: &Role, head: &Role, history: &History) -> Result<Option<Role>> {
+pub fn role_on_base_suite(base: &Role, head: &Role, history: &History) -> Result<Option<Role>> {
     let (Some(golden), Some(latest)) = (history.golden(), &history.latest) else { return Ok(None) };
     let renderer = Renderer::new(&golden.definition)?;
     let is_recorded = |task: &&Task| {
@@ -124,23 +124,25 @@ pub fn deepen(base: &mut Record, head: &Record) {
     }
 }
 
-/// How `head`'s suite differs from the one that it is `held` to, in a few words each.
-pub fn suite_differences(held: &Role, head: &Role) -> Vec<String> {
+/// How `head`'s suite differs from the one that it is checked against, in a few words each.
+pub fn suite_differences(on_base_suite: &Role, head: &Role) -> Vec<String> {
     let now: HashMap<&str, &Task> =
         head.tasks.iter().map(|task| (task.id.as_str(), task)).collect();
-    let kept = || held.tasks.iter().filter_map(|old| Some((old, *now.get(old.id.as_str())?)));
+    let kept =
+        || on_base_suite.tasks.iter().filter_map(|old| Some((old, *now.get(old.id.as_str())?)));
     let counted = [
-        (held.tasks.len() - kept().count(), "dropped"),
+        (on_base_suite.tasks.len() - kept().count(), "dropped"),
         (kept().filter(|(old, new)| old != new).count(), "changed"),
         (head.tasks.len() - kept().count(), "added"),
     ];
     let counted = counted.into_iter().filter(|(count, _)| *count > 0);
     let mut found: Vec<String> =
         counted.map(|(count, verb)| format!("{} {verb}", plural(count, "task"))).collect();
-    if held.scorer.hash() != head.scorer.hash() {
+    if on_base_suite.scorer.hash() != head.scorer.hash() {
         found.push("another scorer".into());
     }
-    let settings = super::changes::value_changes("", &json!(held.settings), &json!(head.settings));
+    let settings =
+        super::changes::value_changes("", &json!(on_base_suite.settings), &json!(head.settings));
     found.extend(settings.into_iter().map(|change| change.summary));
     found
 }
@@ -148,29 +150,29 @@ pub fn suite_differences(held: &Role, head: &Role) -> Vec<String> {
 /// Puts what the base's suite found in place of a better result under the role's own.
 pub fn overrule(
     own: &mut RoleResult,
-    mut held: RoleResult,
+    mut on_base_suite: RoleResult,
     differences: &[String],
     renamed_from: Option<&str>,
 ) {
-    let is_no_worse = matches!(held.behavior, Behavior::Same | Behavior::Untouched)
-        || held.behavior == own.behavior;
-    if is_no_worse && held.error.is_none() {
-        return own.add_cost_of(&held);
+    let is_no_worse = matches!(on_base_suite.behavior, Behavior::Same | Behavior::Untouched)
+        || on_base_suite.behavior == own.behavior;
+    if is_no_worse && on_base_suite.error.is_none() {
+        return own.add_cost_of(&on_base_suite);
     }
-    held.add_cost_of(own);
-    if let Some(failure) = held.error.as_mut().filter(|_| !differences.is_empty()) {
+    on_base_suite.add_cost_of(own);
+    if let Some(failure) = on_base_suite.error.as_mut().filter(|_| !differences.is_empty()) {
         failure.message += &format!(
             ". The role and its suite both changed ({}), so it is replayed under the base's suite. Changed apart, neither needs that",
             differences.join(", ")
         );
     }
     let RoleResult { role, version, .. } = &*own;
-    for finding in &mut held.findings {
+    for finding in &mut on_base_suite.findings {
         let (is_shift, is_undecided) = (finding.is(UNBUMPED_SHIFT), finding.is(UNDECIDED));
         match renamed_from {
             Some(old) if (is_shift || is_undecided) && differences.is_empty() => {
                 finding.message +=
-                    &format!(": {role} was {old}, so it is held to that role's golden");
+                    &format!(": {role} was {old}, so it is compared with that role's golden");
             }
             _ if is_shift => {
                 let message = format!(
@@ -191,5 +193,5 @@ pub fn overrule(
             );
         }
     }
-    *own = RoleResult { version: version.clone(), ..held };
+    *own = RoleResult { version: version.clone(), ..on_base_suite };
 }

@@ -112,15 +112,17 @@ fn step_changes(old: &Definition, new: &Definition) -> Vec<Change> {
     found
 }
 
-/// The carriers of `old` that none of `carriers` is held against.
+/// The carriers of `old` that none of `carriers` is compared with.
 pub fn dropped<'a>(
     old: &Record,
     carriers: impl Iterator<Item = (&'a str, &'a CarrierSpec)>,
 ) -> Vec<Change> {
-    let held: Vec<&str> =
+    let compared: Vec<&str> =
         carriers.map(|(name, spec)| old.baseline(name, spec).name.as_str()).collect();
-    let gone =
-        old.carriers.iter().filter(|carrier_record| !held.contains(&carrier_record.name.as_str()));
+    let gone = old
+        .carriers
+        .iter()
+        .filter(|carrier_record| !compared.contains(&carrier_record.name.as_str()));
     gone.map(|carrier_record| {
         Change::new("carrier", format!("carrier {} dropped", carrier_record.name))
     })

@@ -27,9 +27,9 @@ pub fn judge(plan: &Plan, replays: Vec<Option<RoleResult>>) -> Vec<RoleResult> {
     }
     let judged = |(carrier, replay)| judge_carrier(plan, carrier, replay);
     let mut results: Vec<RoleResult> = plan.carriers.iter().zip(replays).map(judged).collect();
-    let holds =
+    let is_unshifted =
         |result: &RoleResult| matches!(result.behavior, Behavior::Same | Behavior::Untouched);
-    if results.iter().all(holds) {
+    if results.iter().all(is_unshifted) {
         let at = plan.carriers.iter().position(|carrier| carrier.edited).unwrap_or(0);
         if plan.edited {
             // So also where a carrier was dropped, and the others are as they were.
@@ -74,7 +74,7 @@ fn judge_carrier(plan: &Plan, carrier: &CarrierPlan, replay: Option<RoleResult>)
     let was_replayed = replay.is_some();
     let mut result = replay.unwrap_or_default();
     if !was_replayed {
-        match &carrier.standing {
+        match &carrier.prior {
             _ if carrier.unexercised => result.findings.push(unexercised(plan.role)),
             PriorEvidence::Golden => result.behavior = Behavior::Same,
             PriorEvidence::Evidence(_, comparison) => result.set_comparison(*comparison.clone()),
@@ -218,10 +218,10 @@ fn undecided(role: &Role, result: &RoleResult) -> Finding {
     finding.next("or:", format!("{} --bump minor", accept(role)), "treats it as a shift")
 }
 
-/// What is left to do where behavior holds.
+/// What is left to do where behavior is the same.
 fn unrecorded(plan: &Plan) -> Option<Finding> {
     let role = plan.role;
-    let stale = plan.carriers.iter().any(|it| matches!(it.standing, PriorEvidence::Unknown));
+    let stale = plan.carriers.iter().any(|it| matches!(it.prior, PriorEvidence::Unknown));
     if plan.edited && plan.declared == Bump::None {
         let level = if role.edits == Edits::RequirePatch { Level::Error } else { Level::Warning };
         let message = format!("the role was edited, and the version is still {}", role.version);

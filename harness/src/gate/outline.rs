@@ -44,7 +44,7 @@ pub struct StepOutline {
     pub moved: bool,
 }
 
-/// Adds to `result` the outline of `role`, if that is a pipeline. `before` is what it was held against.
+/// Adds to `result` the outline of `role`, if that is a pipeline. `before` is what it was compared with.
 pub fn outline(
     role: &Role,
     before: Option<&Definition>,

@@ -35,7 +35,7 @@ pub struct CarrierPlan<'a> {
     pub edited: bool,
     /// Whether no request shows that edit.
     pub unexercised: bool,
-    pub standing: PriorEvidence<'a>,
+    pub prior: PriorEvidence<'a>,
 }
 
 /// What is known of a carrier's behavior before any call.
@@ -76,9 +76,9 @@ impl<'a> Plan<'a> {
             }),
             carriers: Vec::new(),
         };
-        plan.version_finding = plan.hold_version();
+        plan.version_finding = plan.check_version();
         if plan.version_finding.is_none() {
-            plan.golden_finding = plan.hold_golden()?;
+            plan.golden_finding = plan.check_golden()?;
         }
         if let (Some(latest), Some(golden), None, None) =
             (latest, plan.golden, &plan.version_finding, &plan.golden_finding)
@@ -95,7 +95,7 @@ impl<'a> Plan<'a> {
     pub fn take_as_untouched(&mut self) {
         (self.edited, self.declared) = (false, Bump::None);
         for carrier in &mut self.carriers {
-            (carrier.edited, carrier.unexercised, carrier.standing) =
+            (carrier.edited, carrier.unexercised, carrier.prior) =
                 (false, false, PriorEvidence::Golden);
         }
     }
@@ -119,9 +119,9 @@ impl<'a> Plan<'a> {
             // Whether a person has chosen a level is for the role's own plan to say.
             carrier.unexercised = false;
             if let Some(carrier_record) = carrier_record
-                .filter(|it| matches!(carrier.standing, PriorEvidence::Unknown) && covers(it))
+                .filter(|it| matches!(carrier.prior, PriorEvidence::Unknown) && covers(it))
             {
-                carrier.standing = decide_again(role, carrier.baseline, carrier_record);
+                carrier.prior = decide_again(role, carrier.baseline, carrier_record);
             }
         }
         Ok(())
@@ -144,7 +144,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn hold_version(&self) -> Option<Finding> {
+    fn check_version(&self) -> Option<Finding> {
         let Role { name, version, suite_file, .. } = self.role;
         let highest = &self.latest?.version;
         if self.is_regressed() {
@@ -169,7 +169,7 @@ impl<'a> Plan<'a> {
         Some(rule.finding(message).next("intended?", command("accept", name), effect))
     }
 
-    fn hold_golden(&self) -> Result<Option<Finding>> {
+    fn check_golden(&self) -> Result<Option<Finding>> {
         let Role { name, version, .. } = self.role;
         let missing = |message: String| GOLDEN_MISSING.finding(message);
         let record = command("record", name);
@@ -219,14 +219,14 @@ fn plan_carrier<'a>(
     let unexercised = edited
         && !twins.is_empty()
         && twins.iter().all(|twin| twin.definition.differs_outside_contract(&role.definition));
-    let standing = match (in_golden, in_patch) {
+    let prior = match (in_golden, in_patch) {
         (Some(_), _) => PriorEvidence::Golden,
         (None, Some(carrier_record)) if is_fresh(role, latest, golden)? => {
             decide_again(role, baseline, carrier_record)
         }
         _ => PriorEvidence::Unknown,
     };
-    Ok(CarrierPlan { carrier, baseline, edited, unexercised, standing })
+    Ok(CarrierPlan { carrier, baseline, edited, unexercised, prior })
 }
 
 /// The carrier record of `record` that was sent the very requests that `role` would send now.
@@ -265,10 +265,10 @@ fn twin<'a>(
 }
 
 fn is_fresh(role: &Role, patch: &Record, golden: &Record) -> Result<bool> {
-    let Some(held) = &patch.patch else { return Ok(false) };
-    Ok(held.settings_hash == hash::short(&role.settings)
-        && held.tasks_hash == role.tasks_hash(&Renderer::new(&patch.definition)?)
-        && held.golden_hash == golden.counts_hash())
+    let Some(evidence) = &patch.patch else { return Ok(false) };
+    Ok(evidence.settings_hash == hash::short(&role.settings)
+        && evidence.tasks_hash == role.tasks_hash(&Renderer::new(&patch.definition)?)
+        && evidence.golden_hash == golden.counts_hash())
 }
 
 fn decide_again<'a>(

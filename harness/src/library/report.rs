@@ -27,7 +27,7 @@ impl CheckOptions {
         self
     }
 
-    /// Also holds the change to the goldens, suites and settings of this git branch or commit.
+    /// Also checks the change against the goldens, suites and settings of this git branch or commit.
     #[must_use]
     pub fn base(self, reference: impl Into<String>) -> Self {
         CheckOptions { base: Some(reference.into()), ..self }

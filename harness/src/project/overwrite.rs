@@ -1,4 +1,4 @@
-//! What must hold before roledrift writes over a file of the user's.
+//! What must be true before roledrift writes over a file of the user's.
 
 use super::pipeline::Member;
 use super::toml_file::TomlFile;

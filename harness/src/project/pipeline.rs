@@ -72,7 +72,7 @@ impl Assembly<'_> {
                 None => self.project.carrier(name).map_err(|it| wired.place("carrier", it))?,
             },
         };
-        let pass = wired.pass.iter().map(|part| held_to_contract(part, wired, earlier));
+        let pass = wired.pass.iter().map(|part| checked_against_contract(part, wired, earlier));
         let pass = pass.collect::<Result<Vec<_>>>()?;
         for part in &pass {
             let json = Variable { json: true, ..Variable::default() };
@@ -192,7 +192,7 @@ impl Assembly<'_> {
 }
 
 /// The part, if its producer's contract has it.
-fn held_to_contract(part: &Part, wired: &Wired, earlier: &[Step]) -> Result<Part> {
+fn checked_against_contract(part: &Part, wired: &Wired, earlier: &[Step]) -> Result<Part> {
     let producer = earlier.iter().find(|step| step.id == part.step);
     let (Some(field), Some(producer)) = (&part.field, producer) else { return Ok(part.clone()) };
     if field == Part::VERDICT && !producer.labels().is_empty() {

@@ -205,7 +205,7 @@ pub fn expected(expected: &Expected) -> String {
         return likely;
     }
     format!(
-        "{likely} if behavior holds, and at most {}{}",
+        "{likely} if behavior is the same, and at most {}{}",
         expected.most_calls,
         priced(expected.most_cost)
     )

@@ -200,9 +200,10 @@ pub fn rows(result: &RoleResult, views: Views) -> Vec<LabelledRow> {
 }
 
 fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<LabelledRow> {
-    let holds = result.behavior == Behavior::Same;
-    let is_shown =
-        |rate: &&Rate| rate.estimate.change.abs() >= 0.005 || !(holds || rate.name == ANSWERED);
+    let is_unshifted = result.behavior == Behavior::Same;
+    let is_shown = |rate: &&Rate| {
+        rate.estimate.change.abs() >= 0.005 || !(is_unshifted || rate.name == ANSWERED)
+    };
     let rates: Vec<&Rate> = evidence.rates.iter().filter(is_shown).collect();
     let lines = figures::rate_lines(&rates, evidence.accuracy.as_ref());
     let named = rates.into_iter().chain(&evidence.accuracy).zip(lines);
@@ -216,7 +217,7 @@ fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<LabelledRow> {
         rows.extend(figures::tags(&evidence.tags).into_iter().map(|text| row("tag", text)));
     }
     rows.extend(figures::moved(result).map(|moved| row("moved", moved)));
-    if holds {
+    if is_unshifted {
         let (size, bound) = (percent(evidence.size), percent(evidence.bound));
         rows.push(row("shift", format!("about {size}, and at most {bound}")));
     } else if !evidence.reasons.is_empty() {

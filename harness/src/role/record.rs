@@ -26,7 +26,7 @@ pub struct Record {
     pub carriers: Vec<CarrierRecord>,
 }
 
-/// What a patch's counts were held against. They stand while these hashes do.
+/// What a patch's counts were compared with. They stand while these hashes do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Patch {
@@ -136,7 +136,7 @@ impl Record {
         hash::short(&(&self.version, &self.recorded_at))
     }
 
-    /// The carrier record that a carrier is held against: its own, or else the first, so
+    /// The carrier record that a carrier is compared with: its own, or else the first, so
     /// that a swap under a new name is caught.
     pub fn baseline(&self, name: &str, carrier: &CarrierSpec) -> &CarrierRecord {
         let same_spec =

@@ -31,7 +31,7 @@ pub fn has_flipped(table: &TaskTable, level: f64) -> bool {
 }
 
 /// Whether a flip is ruled out.
-pub fn holds(table: &TaskTable) -> bool {
+pub fn is_stable(table: &TaskTable) -> bool {
     let usual = usual(table);
     let if_flipped = f64::from(usual.before) / f64::from(table.before) - CLEAR_FLIP;
     let is_too_many = |seen: Binomial| seen.sf(u64::from(usual.after) - 1) <= MISSES;
@@ -42,6 +42,6 @@ pub fn holds(table: &TaskTable) -> bool {
 
 /// Whether the whole flip of a steady task can be proven at `level` with these samples.
 pub fn is_provable(before: u32, after: u32, level: f64) -> bool {
-    // Twice the chance of the one deal, since its mirror image may be as extreme.
+    // Twice the chance of the one permutation, since its mirror image may be as extreme.
     2f64.ln() - ln_binomial(u64::from(before) + u64::from(after), after.into()) <= level.ln()
 }

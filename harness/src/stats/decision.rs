@@ -135,7 +135,7 @@ impl TestFamilies<'_> {
         let level = self.level / tasks.iter().filter(|it| !it.is_unanimous()).count().max(1) as f64;
         let least_level = self.least_level / tasks.len() as f64;
         for table in tasks {
-            let decision = decided(critical::has_flipped(table, level), critical::holds(table));
+            let decision = decided(critical::has_flipped(table, level), critical::is_stable(table));
             let reason = reasons::of_critical(table, &tables.outcomes, decision);
             self.object(decision, vec![reason], || {
                 let more = table.smaller_side().saturating_mul(2);
@@ -167,11 +167,11 @@ impl TestFamilies<'_> {
 
     fn measure(&mut self, parts: &[Series], level: f64) -> Decision {
         let (settings, level) = (self.settings, level / parts.len() as f64);
-        let mut standings: Vec<_> =
-            parts.iter().map(|part| (part, part.standing(settings, self.is_last))).collect();
-        standings.sort_by(|a, b| b.1.bound.total_cmp(&a.1.bound));
-        let shifted = standings.iter().find(|(it, at)| at.is_large && it.rejects(level, self.look));
-        let open = || standings.iter().filter(|(_, at)| !at.is_same);
+        let mut positions: Vec<_> =
+            parts.iter().map(|part| (part, part.margin_position(settings, self.is_last))).collect();
+        positions.sort_by(|a, b| b.1.bound.total_cmp(&a.1.bound));
+        let shifted = positions.iter().find(|(it, at)| at.is_large && it.rejects(level, self.look));
+        let open = || positions.iter().filter(|(_, at)| !at.is_same);
         let Some((part, _)) = shifted.or(open().next()) else { return Same };
         let decision = decided(shifted.is_some(), false);
         let reason = reasons::of_series(part, settings.margin, decision);

@@ -1,9 +1,9 @@
 //! The statistic that sees many tasks lean one way: the largest of several excesses over what
-//! chance would deal, each summed over tasks (Cochran–Mantel–Haenszel).
+//! chance would give, each summed over tasks (Cochran–Mantel–Haenszel).
 //!
 //! Excesses are ranked by the exponent of Bennett's inequality. For a common outcome that is
 //! z²/2. For a rare one it is far less, so one stray `(unreadable)`, whose z is above 4 whenever
-//! it is dealt to the candidate, cannot drown out the rest.
+//! it is assigned to the candidate, cannot drown out the rest.
 
 use super::permutation::{Statistic, observed};
 use super::table::{OutcomeCounts, TaskTable};
@@ -18,7 +18,7 @@ struct Sum {
     terms: Vec<Term>,
     mean: f64,
     variance: f64,
-    /// The variance if samples were dealt with replacement, for which the inequality is proven.
+    /// The variance if samples were drawn with replacement, for which the inequality is proven.
     loose_variance: f64,
     /// The most that one sample can change the sum.
     reach: f64,
@@ -28,7 +28,7 @@ struct Sum {
 
 #[derive(Clone)]
 struct Term {
-    /// The cell's place in a deal.
+    /// The cell's place in a permutation.
     place: usize,
     weight: f64,
 }
@@ -87,8 +87,8 @@ impl Statistic for Excess {
         !self.sums.is_empty() && self.sums.iter().map(both_tails).sum::<f64>() <= level
     }
 
-    fn is_as_extreme(&self, dealt: &[u32]) -> bool {
-        self.sums.is_empty() || self.sums.iter().any(|sum| sum.excess(dealt) >= sum.threshold)
+    fn is_as_extreme(&self, assigned: &[u32]) -> bool {
+        self.sums.is_empty() || self.sums.iter().any(|sum| sum.excess(assigned) >= sum.threshold)
     }
 }
 
@@ -99,7 +99,7 @@ impl Sum {
         table: &TaskTable,
         cells: impl IntoIterator<Item = (usize, &'a OutcomeCounts, f64)>,
     ) {
-        // What the golden is dealt, the candidate is not.
+        // What the golden is assigned, the candidate is not.
         let sign = if table.after == table.smaller_side() { 1.0 } else { -1.0 };
         let (mut mean, mut square) = (0.0, 0.0);
         for (place, cell, weight) in cells.into_iter().filter(|&(_, _, weight)| weight > 0.0) {
@@ -108,17 +108,17 @@ impl Sum {
             mean += table.share(cell) * weight;
             square += table.share(cell) * weight * weight;
         }
-        let (hand, deck) = (f64::from(table.smaller_side()), table.pooled() as f64);
-        let loose_variance = hand * (square - mean * mean);
-        self.mean += sign * hand * mean;
+        let (side_size, pool_size) = (f64::from(table.smaller_side()), table.pooled() as f64);
+        let loose_variance = side_size * (square - mean * mean);
+        self.mean += sign * side_size * mean;
         self.loose_variance += loose_variance;
-        self.variance += loose_variance * (deck - hand) / (deck - 1.0);
+        self.variance += loose_variance * (pool_size - side_size) / (pool_size - 1.0);
     }
 
-    fn excess(&self, dealt: &[u32]) -> f64 {
+    fn excess(&self, assigned: &[u32]) -> f64 {
         let mut sum = 0.0;
         for term in &self.terms {
-            sum += term.weight * f64::from(dealt[term.place]);
+            sum += term.weight * f64::from(assigned[term.place]);
         }
         (sum - self.mean).abs()
     }

@@ -1,4 +1,4 @@
-//! What a golden says about the checks to come, found by rehearsing harmless edits on it.
+//! What a golden says about the checks to come, found by simulating harmless edits on it.
 
 use super::quiet::wavers;
 use super::rng::SeededRng;
@@ -11,9 +11,9 @@ use crate::role::{Settings, Tally};
 use std::collections::BTreeMap;
 use std::iter::once;
 
-/// Tasks rehearsed in all. A large suite needs few rehearsals, since they all come out alike.
-const REHEARSED_TASKS: usize = 10_000;
-const MOST_REHEARSALS: usize = 200;
+/// Tasks simulated in all. A large suite needs few simulations, since they all come out alike.
+const SIMULATED_TASKS: usize = 10_000;
+const MOST_SIMULATIONS: usize = 200;
 /// `detectable` is the bound that this many harmless edits in ten stay under.
 const IN_TEN: usize = 9;
 
@@ -21,7 +21,7 @@ const IN_TEN: usize = 9;
 pub fn forecast(golden: &[Pair], rule: DecisionRule) -> Forecast {
     let nothing = Tally::default();
     let fresh: Vec<Pair> = golden.iter().map(|&pair| Pair { after: &nothing, ..pair }).collect();
-    let truth = Truth::of(golden, rule.settings);
+    let truth = GoldenModel::of(golden, rule.settings);
     let stage = |rounds| {
         let depths = wanted(&fresh, rule, rounds);
         SimulatedLook { calls: depths.iter().copied().map(u64::from).sum(), depths }
@@ -36,14 +36,14 @@ pub fn forecast(golden: &[Pair], rule: DecisionRule) -> Forecast {
         return Forecast { detectable: 1.0, calls: most_calls, most_calls, coin_tosses };
     }
 
-    let mut chance = SeededRng::seeded_by(&truth.outcomes.tasks);
-    let count = (REHEARSED_TASKS / golden.len()).clamp(1, MOST_REHEARSALS);
-    let mut rehearsals: Vec<Simulation> =
-        (0..count).map(|_| rehearse(&truth, &stages, rule.settings, &mut chance)).collect();
-    rehearsals.sort_by(|a, b| a.last_bound.total_cmp(&b.last_bound));
+    let mut rng = SeededRng::seeded_by(&truth.outcomes.tasks);
+    let count = (SIMULATED_TASKS / golden.len()).clamp(1, MOST_SIMULATIONS);
+    let mut simulations: Vec<Simulation> =
+        (0..count).map(|_| simulate(&truth, &stages, rule.settings, &mut rng)).collect();
+    simulations.sort_by(|a, b| a.last_bound.total_cmp(&b.last_bound));
     Forecast {
-        detectable: rehearsals[count * IN_TEN / 10].last_bound,
-        calls: rehearsals.iter().map(|one| one.calls).sum::<u64>().div_ceil(count as u64),
+        detectable: simulations[count * IN_TEN / 10].last_bound,
+        calls: simulations.iter().map(|one| one.calls).sum::<u64>().div_ceil(count as u64),
         most_calls,
         coin_tosses,
     }
@@ -77,69 +77,69 @@ struct Simulation {
     last_bound: f64,
 }
 
-/// The golden, as the truth that rehearsals draw from.
-struct Truth<'a> {
+/// The golden, as the truth that simulations draw from.
+struct GoldenModel<'a> {
     outcomes: Tables<'a>,
     /// The gated ones.
     series: Vec<Series<'a>>,
     /// For the outcomes and then each series, one for each table.
-    seats: Vec<Vec<Seat>>,
+    slots: Vec<Vec<TaskSlot>>,
 }
 
-struct Seat {
+struct TaskSlot {
     /// The task's place in a stage.
     place: usize,
     /// The share of its samples that have the measure.
     share: f64,
 }
 
-impl<'a> Truth<'a> {
+impl<'a> GoldenModel<'a> {
     fn of(golden: &[Pair<'a>], settings: &Settings) -> Self {
         let pairs: Vec<Pair> = golden.iter().map(|&it| Pair { after: it.before, ..it }).collect();
         let mut series = Series::all(&pairs, settings);
         series.retain(|series| series.is_gated);
         let outcomes = Tables::of(pairs);
         let places: BTreeMap<&str, usize> = golden.iter().map(|pair| pair.task).zip(0..).collect();
-        let seat = |table: &TaskTable| {
+        let slot = |table: &TaskTable| {
             let place = places[table.task];
-            Seat {
+            TaskSlot {
                 place,
                 share: f64::from(table.before) / f64::from(golden[place].before.samples()),
             }
         };
         let all = once(&outcomes).chain(series.iter().map(|series| &series.tables));
-        let seats = all.map(|tables| tables.tasks.iter().map(seat).collect()).collect();
-        Truth { outcomes, series, seats }
+        let slots = all.map(|tables| tables.tasks.iter().map(slot).collect()).collect();
+        GoldenModel { outcomes, series, slots }
     }
 
-    /// Calls `draw` with each table of a rehearsal, and the table and seat that it is drawn from.
+    /// Calls `draw` with each table of a simulation, and the table and slot that it is drawn from.
     fn each(
         &self,
         drawn: &mut SimulatedSamples,
-        mut draw: impl FnMut(&mut TaskTable, &TaskTable, &Seat),
+        mut draw: impl FnMut(&mut TaskTable, &TaskTable, &TaskSlot),
     ) {
         let truths = once(&self.outcomes).chain(self.series.iter().map(|it| &it.tables));
         let drawn =
             once(&mut drawn.outcomes).chain(drawn.series.iter_mut().map(|it| &mut it.tables));
-        for ((drawn, truth), seats) in drawn.zip(truths).zip(&self.seats) {
-            for ((table, truth), seat) in drawn.tasks.iter_mut().zip(&truth.tasks).zip(seats) {
-                draw(table, truth, seat);
+        for ((drawn, truth), slots) in drawn.zip(truths).zip(&self.slots) {
+            for ((table, truth), slot) in drawn.tasks.iter_mut().zip(&truth.tasks).zip(slots) {
+                draw(table, truth, slot);
             }
         }
     }
 }
 
-/// A rehearsal's samples. Each measure is drawn on its own, since a tally does not join them.
+/// A simulation's samples. Each measure is drawn on its own, since a tally does not join them.
 struct SimulatedSamples<'a> {
     outcomes: Tables<'a>,
     series: Vec<Series<'a>>,
 }
 
-fn rehearse(
-    truth: &Truth,
+fn simulate(
+    truth: &GoldenModel,
     stages: &[SimulatedLook],
     settings: &Settings,
-    chance: &mut SeededRng,
+    rng: &mut SeededRng,
 ) -> Simulation {
     // The golden is drawn anew too, since its own noise is part of every check.
     let mut drawn =
@@ -150,12 +150,12 @@ fn rehearse(
             (cell.before, cell.after) = (0, 0);
         }
         for _ in 0..table.before {
-            table.cells[sample(truth, chance)].before += 1;
+            table.cells[sample(truth, rng)].before += 1;
         }
     });
     let mut leads = vec![false; truth.outcomes.tasks.len()];
-    for (table, seat) in drawn.outcomes.tasks.iter().zip(&truth.seats[0]) {
-        leads[seat.place] = wavers(table);
+    for (table, slot) in drawn.outcomes.tasks.iter().zip(&truth.slots[0]) {
+        leads[slot.place] = wavers(table);
     }
     let (mut depths_so_far, mut settled_at) = (Depths::new(settings), None);
     loop {
@@ -163,27 +163,27 @@ fn rehearse(
             stages[if leads[place] { depths_so_far.wavering } else { depths_so_far.steady }].depths
                 [place]
         };
-        truth.each(&mut drawn, |table, truth, seat| {
-            while f64::from(table.after) < f64::from(depth(seat.place)) * seat.share {
-                table.cells[sample(truth, chance)].after += 1;
+        truth.each(&mut drawn, |table, truth, slot| {
+            while f64::from(table.after) < f64::from(depth(slot.place)) * slot.share {
+                table.cells[sample(truth, rng)].after += 1;
                 table.after += 1;
             }
         });
         let calls = (0..leads.len()).map(|place| u64::from(depth(place))).sum();
         let last_look = depths_so_far.is_last();
         let sizes = Sizes::of(&drawn.outcomes, settings.margin);
-        let standings: Vec<_> =
-            drawn.series.iter().map(|it| it.standing(settings, last_look)).collect();
-        let measures_hold = standings.iter().all(|standing| standing.is_same);
-        let is_same = measures_hold
+        let positions: Vec<_> =
+            drawn.series.iter().map(|it| it.margin_position(settings, last_look)).collect();
+        let measures_are_same = positions.iter().all(|it| it.is_same);
+        let is_same = measures_are_same
             && sizes.is_same(settings.margin, last_look)
-            && critical::tasks(&drawn.outcomes).all(critical::holds)
+            && critical::tasks(&drawn.outcomes).all(critical::is_stable)
             && !loss::at_risk(&drawn.outcomes, settings.margin)
                 .iter()
                 .any(|label| label.is_missing);
         settled_at = settled_at.or(is_same.then_some(calls));
         if last_look {
-            let last_bound = standings.iter().map(|it| it.bound).fold(sizes.bound(), f64::max);
+            let last_bound = positions.iter().map(|it| it.bound).fold(sizes.bound(), f64::max);
             return Simulation { calls: settled_at.unwrap_or(calls), last_bound };
         }
         match settled_at {
@@ -191,14 +191,14 @@ fn rehearse(
                 (depths_so_far.steady, depths_so_far.wavering) =
                     (stages.len() - 1, stages.len() - 1)
             }
-            None => depths_so_far.advance(&drawn.outcomes, settings.margin, measures_hold),
+            None => depths_so_far.advance(&drawn.outcomes, settings.margin, measures_are_same),
         }
     }
 }
 
 /// The place of a cell, drawn as often as the golden has it.
-fn sample(truth: &TaskTable, chance: &mut SeededRng) -> usize {
-    let mut left = chance.below(truth.before as usize);
+fn sample(truth: &TaskTable, rng: &mut SeededRng) -> usize {
+    let mut left = rng.below(truth.before as usize);
     let mut place = 0;
     while left >= truth.cells[place].before as usize {
         left -= truth.cells[place].before as usize;

@@ -7,13 +7,13 @@ use statrs::function::factorial::ln_binomial;
 /// The share of the golden from which a label's loss is a shift.
 const RAREST: f64 = 0.02;
 
-/// A label that some deal of the samples would lose.
+/// A label that some permutation of the samples would lose.
 #[derive(Clone, Copy)]
 pub struct AtRisk<'a> {
     pub label: &'a str,
-    /// Its share of the golden, in such a deal.
+    /// Its share of the golden, in such a permutation.
     pub share: f64,
-    /// The log of the chance of such a deal.
+    /// The log of the chance of such a permutation.
     log_chance: f64,
     /// Whether the data is one.
     pub is_missing: bool,
@@ -40,11 +40,11 @@ pub fn at_risk<'a>(tables: &Tables<'a>, margin: f64) -> Vec<AtRisk<'a>> {
             let label = &mut labels[cell.outcome];
             label.take_if(|_| cell.pooled() > u64::from(table.before));
             let Some(label) = label else { continue };
-            let hand = u64::from(table.after);
+            let side_size = u64::from(table.after);
             label.share +=
                 cell.pooled() as f64 / f64::from(table.before) / tables.tasks.len() as f64;
-            label.log_chance += ln_binomial(table.pooled() - cell.pooled(), hand)
-                - ln_binomial(table.pooled(), hand);
+            label.log_chance += ln_binomial(table.pooled() - cell.pooled(), side_size)
+                - ln_binomial(table.pooled(), side_size);
             label.is_missing &= cell.after == 0;
         }
     }

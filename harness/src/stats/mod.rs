@@ -1,6 +1,6 @@
 //! Counts to a decision. No I/O.
 //!
-//! `plan` says when to look, and `course` which samples to draw. At a look, `decision` asks `sizes` and
+//! `plan` says when to look, and `sequential` which samples to draw. At a look, `decision` asks `sizes` and
 //! `bounds` how large the shift may be, and `permutation` whether chance could explain it.
 //! `series` brings the reply's form and its `numbers` into the same shape, and `critical` and `loss`
 //! test what is too small a part of the suite to reach the margin.

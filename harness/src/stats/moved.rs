@@ -57,12 +57,12 @@ pub fn chance_alone(table: &TaskTable) -> f64 {
 
 fn fisher(table: &TaskTable, cell: &OutcomeCounts) -> f64 {
     // Mirror images are summed alike, so that equal evidence gives equal bits and ties by name.
-    let (hand, others) = (u64::from(table.after), table.pooled() - cell.pooled());
+    let (side_size, others) = (u64::from(table.after), table.pooled() - cell.pooled());
     let own = (cell.pooled(), u64::from(cell.after));
-    let (rare, seen) = own.min((others, hand - u64::from(cell.after)));
+    let (rare, seen) = own.min((others, side_size - u64::from(cell.after)));
     let common = table.pooled() - rare;
-    let ways = |dealt| ln_binomial(rare, dealt) + ln_binomial(common, hand - dealt);
-    let (limit, all_ways) = (ways(seen) + 1e-7, ln_binomial(table.pooled(), hand));
-    let deals = (hand.saturating_sub(common)..=rare.min(hand)).map(ways);
-    deals.filter(|&ways| ways <= limit).map(|ways| (ways - all_ways).exp()).sum()
+    let ways = |assigned| ln_binomial(rare, assigned) + ln_binomial(common, side_size - assigned);
+    let (limit, all_ways) = (ways(seen) + 1e-7, ln_binomial(table.pooled(), side_size));
+    let permutations = (side_size.saturating_sub(common)..=rare.min(side_size)).map(ways);
+    permutations.filter(|&ways| ways <= limit).map(|ways| (ways - all_ways).exp()).sum()
 }

@@ -1,6 +1,6 @@
 //! Night after night against one baseline: tonight alone, and recent nights pooled.
 //!
-//! A pool is dealt together with the baseline's own samples, so the baseline's luck, which is the
+//! A pool is permuted together with the baseline's own samples, so the baseline's luck, which is the
 //! same every night, is part of what chance may explain. Only the rounds that were fixed in advance
 //! are pooled, which keeps the tests exact. A shift's first night is the likeliest change point.
 
@@ -28,7 +28,7 @@ const ROUNDING: f64 = 1e-9;
 pub struct DriftMonitor {
     /// Oldest first. Each has a tally for each task, which is empty if the task is newer.
     pub nights: Vec<Vec<Tally>>,
-    pub standing: Option<Stretch>,
+    pub ongoing: Option<Stretch>,
 }
 
 /// The last nights, over which a proven move has lasted.
@@ -85,7 +85,7 @@ impl DriftMonitor {
     pub fn look(&self, pairs: &[Pair], rule: DecisionRule, rounds: u32) -> Comparison {
         let (rule, look) = (nightly(rule), Look::After(rounds));
         let mut comparison = compare(pairs, rule, look);
-        let is_known = self.standing.is_some_and(|it| !it.is_small);
+        let is_known = self.ongoing.is_some_and(|it| !it.is_small);
         if comparison.decision != Decision::Shifted || is_known || plan::is_last(rule, look) {
             return comparison;
         }
@@ -102,7 +102,7 @@ impl DriftMonitor {
             match compare(pairs, DecisionRule { settings: &doubled, ..rule }, look).decision {
                 _ if size.low >= margin / 2.0 => Decision::Shifted,
                 // The nights of a notice measure it better, so tonight has only to rule out the margin.
-                Decision::Same if self.standing.is_none() || size.high >= margin => {
+                Decision::Same if self.ongoing.is_none() || size.high >= margin => {
                     Decision::Undecided
                 }
                 decision => decision,
@@ -120,9 +120,9 @@ impl DriftMonitor {
         self.nights.push(planned.iter().map(|pair| pair.after.clone()).collect());
         self.keep((MOST_TALLIES / planned.len().max(1)).clamp(POOLS[2], POOLS[4]));
         let longer = |it: Stretch| Stretch { nights: self.nights.len().min(it.nights + 1), ..it };
-        self.standing = self.standing.map(longer);
+        self.ongoing = self.ongoing.map(longer);
         let found = self.find(planned, tonight, rule);
-        self.standing = found.map(|it| it.stretch);
+        self.ongoing = found.map(|it| it.stretch);
         found
     }
 
@@ -138,22 +138,21 @@ impl DriftMonitor {
         let (settings, is_shifted) = (rule.settings, tonight.decision == Decision::Shifted);
         let level = plan::level(nightly(rule), Look::Only);
         // A move that was proven once is no new alarm, and should not come and go.
-        let pools_level = if self.standing.is_some() { settings.false_alarms } else { level };
+        let pools_level = if self.ongoing.is_some() { settings.false_alarms } else { level };
         let causes = self.causes(pairs, tonight, settings, pools_level);
         if causes.is_empty() {
             return None;
         }
         let moved = MovedSeries { pairs, settings, causes };
-        let mut nights = self.standing.map_or_else(|| moved.onset(&self.nights), |it| it.nights);
+        let mut nights = self.ongoing.map_or_else(|| moved.onset(&self.nights), |it| it.nights);
         if let Some(since) = (!is_shifted).then(|| moved.recovery(self.last(nights))).flatten() {
             self.keep(since);
-            self.standing = None;
+            self.ongoing = None;
             return self.find(pairs, tonight, rule);
         }
         let half = settings.margin / 2.0 - ROUNDING;
-        let mut is_another = self.standing.is_none();
-        if let Some((since, step)) =
-            self.standing.and_then(|_| moved.step(self.last(nights), level))
+        let mut is_another = self.ongoing.is_none();
+        if let Some((since, step)) = self.ongoing.and_then(|_| moved.step(self.last(nights), level))
         {
             self.keep(since);
             (nights, is_another) = (since, step.change >= half);
@@ -161,7 +160,7 @@ impl DriftMonitor {
         let size = moved.signals(&against(pairs, &pooled(self.last(nights)))).size();
         let is_confirmed = size.low >= half
             || nights >= NIGHTS_TO_CONFIRM
-            || self.standing.is_some_and(|it| !it.is_small);
+            || self.ongoing.is_some_and(|it| !it.is_small);
         let is_small = !(is_shifted || size.change >= half && is_confirmed);
         Some(Move { stretch: Stretch { nights, is_small }, is_another, size })
     }

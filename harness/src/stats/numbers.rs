@@ -27,7 +27,7 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// It depends on the pooled values alone, which no deal changes.
+    /// It depends on the pooled values alone, which no permutation changes.
     pub fn of<'a>(
         tasks: &[(&'a str, [&[f64]; 2])],
         is_length: bool,

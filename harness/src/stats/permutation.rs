@@ -1,4 +1,4 @@
-//! The permutation test: could dealing each task's samples anew between the sides give this?
+//! The permutation test: could assigning each task's samples anew between the sides give this?
 //!
 //! Each `Statistic` takes an equal part of the test's level.
 
@@ -20,12 +20,12 @@ const BOUND_PART: f64 = 0.05;
 
 /// A sum over tasks that is large when the sides differ.
 pub trait Statistic {
-    /// Whether an inequality proves that a deal is as extreme as the data with at most this chance.
+    /// Whether an inequality proves that a permutation is as extreme as the data with at most this chance.
     fn tail_is_below(&self, level: f64) -> bool;
 
-    /// Whether a deal is at least as extreme as the data. `dealt` has, for each cell of each
+    /// Whether a permutation is at least as extreme as the data. `assigned` has, for each cell of each
     /// table in turn, the count on the table's smaller side.
-    fn is_as_extreme(&self, dealt: &[u32]) -> bool;
+    fn is_as_extreme(&self, assigned: &[u32]) -> bool;
 }
 
 /// Whether the sides differ, with a chance of at most `level` of saying so when they do not.
@@ -46,7 +46,7 @@ fn rejects_by(
     look: Look,
     statistics: impl FnOnce(&[&TaskTable]) -> Vec<Box<dyn Statistic>>,
 ) -> bool {
-    // Every deal of a unanimous task is the same.
+    // Every permutation of a unanimous task is the same.
     let varied: Vec<&TaskTable> =
         tables.tasks.iter().filter(|table| !table.is_unanimous()).collect();
     if varied.is_empty() {
@@ -66,12 +66,12 @@ fn rejects_by(
         return false;
     }
 
-    let mut dealer = Permuter::of(&varied, SeededRng::seeded_by(&tables.tasks));
+    let mut permuter = Permuter::of(&varied, SeededRng::seeded_by(&tables.tasks));
     let mut hits = vec![0; statistics.len()];
     for _ in 0..draws {
-        let dealt = dealer.deal();
+        let assigned = permuter.permute();
         for (statistic, hits) in statistics.iter().zip(&mut hits) {
-            if *hits < too_many && statistic.is_as_extreme(dealt) {
+            if *hits < too_many && statistic.is_as_extreme(assigned) {
                 *hits += 1;
             }
         }
@@ -82,7 +82,7 @@ fn rejects_by(
     true
 }
 
-/// It depends on the pooled counts alone, which no deal changes, so the test stays exact.
+/// It depends on the pooled counts alone, which no permutation changes, so the test stays exact.
 fn draws(tables: &[&TaskTable], level: f64, look: Look) -> u64 {
     let steps = |table: &&TaskTable| f64::from(table.smaller_side()) + table.cells.len() as f64;
     let affordable = STEPS / tables.iter().map(steps).sum::<f64>();
@@ -90,57 +90,58 @@ fn draws(tables: &[&TaskTable], level: f64, look: Look) -> u64 {
     (HITS / level).max(fewest).min(affordable).ceil() as u64
 }
 
-/// The data in the form of a deal.
+/// The data in the form of a permutation.
 pub fn observed(tables: &[&TaskTable]) -> Vec<u32> {
-    let mut dealt = Vec::new();
+    let mut assigned = Vec::new();
     for table in tables {
         let after_is_smaller = table.after == table.smaller_side();
-        dealt.extend(table.cells.iter().map(|c| if after_is_smaller { c.after } else { c.before }));
+        assigned
+            .extend(table.cells.iter().map(|c| if after_is_smaller { c.after } else { c.before }));
     }
-    dealt
+    assigned
 }
 
 struct Permuter {
-    decks: Vec<PooledSamples>,
-    dealt: Vec<u32>,
-    chance: SeededRng,
+    pools: Vec<PooledSamples>,
+    assigned: Vec<u32>,
+    rng: SeededRng,
 }
 
 /// One task's samples of both sides.
 struct PooledSamples {
-    /// For each sample, the place of its cell in a deal.
-    cards: Vec<usize>,
-    hand: usize,
+    /// For each sample, the place of its cell in a permutation.
+    cell_places: Vec<usize>,
+    side_size: usize,
 }
 
 impl Permuter {
-    fn of(tables: &[&TaskTable], chance: SeededRng) -> Self {
-        let mut decks = Vec::new();
+    fn of(tables: &[&TaskTable], rng: SeededRng) -> Self {
+        let mut pools = Vec::new();
         let mut place = 0;
         for table in tables {
-            let mut cards = Vec::new();
+            let mut cell_places = Vec::new();
             for cell in &table.cells {
-                cards.extend(std::iter::repeat_n(place, cell.pooled() as usize));
+                cell_places.extend(std::iter::repeat_n(place, cell.pooled() as usize));
                 place += 1;
             }
-            decks.push(PooledSamples { cards, hand: table.smaller_side() as usize });
+            pools.push(PooledSamples { cell_places, side_size: table.smaller_side() as usize });
         }
-        Permuter { decks, dealt: vec![0; place], chance }
+        Permuter { pools, assigned: vec![0; place], rng }
     }
 
-    fn deal(&mut self) -> &[u32] {
-        let dealt = self.dealt.as_mut_slice();
-        dealt.fill(0);
-        for deck in &mut self.decks {
-            let (cards, mut taken) = (deck.cards.as_mut_slice(), 0);
+    fn permute(&mut self) -> &[u32] {
+        let assigned = self.assigned.as_mut_slice();
+        assigned.fill(0);
+        for pool in &mut self.pools {
+            let (cell_places, mut taken) = (pool.cell_places.as_mut_slice(), 0);
             // Unoptimized, `swap` and a range here would be most of what the simulated tests spend.
-            while taken < deck.hand {
-                let drawn = taken + self.chance.below(cards.len() - taken);
-                (cards[taken], cards[drawn]) = (cards[drawn], cards[taken]);
-                dealt[cards[taken]] += 1;
+            while taken < pool.side_size {
+                let drawn = taken + self.rng.below(cell_places.len() - taken);
+                (cell_places[taken], cell_places[drawn]) = (cell_places[drawn], cell_places[taken]);
+                assigned[cell_places[taken]] += 1;
                 taken += 1;
             }
         }
-        dealt
+        assigned
     }
 }

@@ -53,11 +53,11 @@ pub fn golden_depth(critical: bool, tasks: usize, settings: &Settings) -> u32 {
 pub fn stayed_steady<'a, Task: Ord>(
     tasks: impl Iterator<Item = (Task, &'a BTreeMap<String, u32>, &'a BTreeMap<String, u32>)>,
 ) -> BTreeSet<Task> {
-    let (held, left): (Vec<_>, Vec<_>) = tasks
+    let (stayed, left): (Vec<_>, Vec<_>) = tasks
         .filter(|(_, before, _)| before.len() == 1)
         .partition(|(_, before, after)| before.keys().eq(after.keys()));
-    let is_settled = held.len() >= 2 * left.len();
-    held.into_iter().filter(|_| is_settled).map(|(task, ..)| task).collect()
+    let is_settled = stayed.len() >= 2 * left.len();
+    stayed.into_iter().filter(|_| is_settled).map(|(task, ..)| task).collect()
 }
 
 /// How many samples are enough in a golden for a task that earlier samples, which that golden does not hold,

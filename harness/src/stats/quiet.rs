@@ -23,13 +23,13 @@ pub fn wavers(table: &TaskTable) -> bool {
     table.cells.iter().all(|cell| cell.before < table.before)
 }
 
-fn has_held(table: &TaskTable) -> bool {
+fn has_stayed(table: &TaskTable) -> bool {
     table.cells.iter().any(|cell| cell.pooled() == table.pooled())
 }
 
 /// Whether each task that is steady in the golden has stayed so.
 pub fn is_quiet(tables: &Tables) -> bool {
-    tables.tasks.iter().all(|table| table.before > 1 && (wavers(table) || has_held(table)))
+    tables.tasks.iter().all(|table| table.before > 1 && (wavers(table) || has_stayed(table)))
 }
 
 /// The log of the chance that a standard normal is above `z`.

@@ -8,11 +8,11 @@ pub struct SeededRng(u64);
 impl SeededRng {
     /// Seeded by the counts alone. The tables must be in their canonical order.
     pub fn seeded_by(tables: &[TaskTable]) -> Self {
-        let mut chance = SeededRng(0);
+        let mut rng = SeededRng(0);
         for cell in tables.iter().flat_map(|table| &table.cells) {
-            chance.0 = chance.next() ^ (u64::from(cell.before) << 32 | u64::from(cell.after));
+            rng.0 = rng.next() ^ (u64::from(cell.before) << 32 | u64::from(cell.after));
         }
-        chance
+        rng
     }
 
     pub fn of_seed(seed: u64) -> Self {

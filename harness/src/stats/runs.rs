@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 /// How often independent runs may be said to move together.
 const LEVEL: f64 = 0.01;
-const DEALS: f64 = 2_000.0;
+const PERMUTATIONS: f64 = 2_000.0;
 /// So many samples of wavering tasks show any effect that matters, and bound the work.
 const MOST_SAMPLES: usize = 10_000;
 /// The commonest outcomes, which are tallied one by one.
@@ -18,31 +18,37 @@ type RunScores = [f64; OUTCOMES + 1];
 
 struct RunSamples {
     runs: Vec<usize>,
-    cards: Vec<RunScores>,
+    run_scores: Vec<RunScores>,
 }
 
 /// Each run is its samples, as task and outcome. `sides` recordings share the level.
 pub fn move_together(runs: &[Vec<(&str, &str)>], sides: usize) -> bool {
-    let mut decks = decks(runs);
+    let mut by_task = by_task(runs);
     let mut variances = vec![RunScores::default(); runs.len()];
-    for deck in &decks {
+    for task_samples in &by_task {
         for score in 0..=OUTCOMES {
-            let squares: f64 = deck.cards.iter().map(|card| card[score] * card[score]).sum();
-            deck.runs
+            let squares: f64 = task_samples
+                .run_scores
                 .iter()
-                .for_each(|&run| variances[run][score] += squares / deck.cards.len() as f64);
+                .map(|sample_scores| sample_scores[score] * sample_scores[score])
+                .sum();
+            task_samples.runs.iter().for_each(|&run| {
+                variances[run][score] += squares / task_samples.run_scores.len() as f64
+            });
         }
     }
-    variances.truncate(decks.iter().flat_map(|deck| &deck.runs).max().map_or(0, |run| run + 1));
+    variances.truncate(
+        by_task.iter().flat_map(|task_samples| &task_samples.runs).max().map_or(0, |run| run + 1),
+    );
     // With room for rounding, so that ties count.
-    let observed = spread(&decks, &variances) * (1.0 - 1e-9);
-    let too_many = (LEVEL / sides as f64 * (DEALS + 1.0)) as u32;
-    let (mut chance, mut hits) = (SeededRng::seeded_by(&[]), 0);
-    for _ in 0..DEALS as u32 {
-        for RunSamples { cards, .. } in &mut decks {
-            (1..cards.len()).rev().for_each(|last| cards.swap(last, chance.below(last + 1)));
+    let observed = spread(&by_task, &variances) * (1.0 - 1e-9);
+    let too_many = (LEVEL / sides as f64 * (PERMUTATIONS + 1.0)) as u32;
+    let (mut rng, mut hits) = (SeededRng::seeded_by(&[]), 0);
+    for _ in 0..PERMUTATIONS as u32 {
+        for RunSamples { run_scores, .. } in &mut by_task {
+            (1..run_scores.len()).rev().for_each(|last| run_scores.swap(last, rng.below(last + 1)));
         }
-        hits += u32::from(spread(&decks, &variances) >= observed);
+        hits += u32::from(spread(&by_task, &variances) >= observed);
         if hits >= too_many {
             return false;
         }
@@ -51,10 +57,13 @@ pub fn move_together(runs: &[Vec<(&str, &str)>], sides: usize) -> bool {
 }
 
 /// The sum over runs and scores of the squared, standardized totals.
-fn spread(decks: &[RunSamples], variances: &[RunScores]) -> f64 {
+fn spread(by_task: &[RunSamples], variances: &[RunScores]) -> f64 {
     let mut totals = vec![RunScores::default(); variances.len()];
-    for (&run, card) in decks.iter().flat_map(|deck| deck.runs.iter().zip(&deck.cards)) {
-        totals[run].iter_mut().zip(card).for_each(|(total, score)| *total += score);
+    for (&run, sample_scores) in by_task
+        .iter()
+        .flat_map(|task_samples| task_samples.runs.iter().zip(&task_samples.run_scores))
+    {
+        totals[run].iter_mut().zip(sample_scores).for_each(|(total, score)| *total += score);
     }
     let each = totals.as_flattened().iter().zip(variances.as_flattened());
     each.filter(|(_, variance)| **variance > 1e-12)
@@ -63,7 +72,7 @@ fn spread(decks: &[RunSamples], variances: &[RunScores]) -> f64 {
 }
 
 /// One for each task that wavers. Runs are numbered anew, as they are met.
-fn decks(runs: &[Vec<(&str, &str)>]) -> Vec<RunSamples> {
+fn by_task(runs: &[Vec<(&str, &str)>]) -> Vec<RunSamples> {
     let mut tasks: BTreeMap<&str, Vec<(usize, &str)>> = BTreeMap::new();
     for (run, samples) in runs.iter().enumerate() {
         for &(task, outcome) in samples {
@@ -75,7 +84,7 @@ fn decks(runs: &[Vec<(&str, &str)>]) -> Vec<RunSamples> {
     commonest.sort_by_key(|&(_, count)| Reverse(count));
     commonest.truncate(OUTCOMES);
 
-    let (mut decks, mut numbers, mut left) = (Vec::new(), BTreeMap::new(), MOST_SAMPLES);
+    let (mut by_task, mut numbers, mut left) = (Vec::new(), BTreeMap::new(), MOST_SAMPLES);
     for mut samples in tasks.into_values() {
         samples.truncate(left);
         left -= samples.len();
@@ -83,23 +92,23 @@ fn decks(runs: &[Vec<(&str, &str)>]) -> Vec<RunSamples> {
         let share =
             |outcome| counts.get(outcome).map_or(0.0, |&it| it as f64 / samples.len() as f64);
         let agreement: f64 = counts.keys().map(|&outcome| share(outcome).powi(2)).sum();
-        let mut deck = RunSamples { runs: Vec::new(), cards: Vec::new() };
+        let mut task_samples = RunSamples { runs: Vec::new(), run_scores: Vec::new() };
         for &(run, own) in &samples {
-            let mut card = RunScores::default();
-            for (score, &(outcome, _)) in card.iter_mut().zip(&commonest) {
+            let mut sample_scores = RunScores::default();
+            for (score, &(outcome, _)) in sample_scores.iter_mut().zip(&commonest) {
                 *score = f64::from(own == outcome) - share(outcome);
             }
-            card[OUTCOMES] = share(own) - agreement;
+            sample_scores[OUTCOMES] = share(own) - agreement;
             let next = numbers.len();
-            deck.runs.push(*numbers.entry(run).or_insert(next));
-            deck.cards.push(card);
+            task_samples.runs.push(*numbers.entry(run).or_insert(next));
+            task_samples.run_scores.push(sample_scores);
         }
-        decks.push(deck);
+        by_task.push(task_samples);
         if left == 0 {
             break;
         }
     }
-    decks
+    by_task
 }
 
 fn counts<'a, 'b: 'a>(

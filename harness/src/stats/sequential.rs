@@ -42,7 +42,7 @@ impl<'a> SequentialTest<'a> {
             .collect()
     }
 
-    /// Looks at the samples that [`Course::wanted`] asked for. `None` means that it wants more.
+    /// Looks at the samples that [`SequentialTest::wanted`] asked for. `None` means that it wants more.
     pub fn look(&mut self, pairs: &[Pair]) -> Option<Comparison> {
         let comparison = compare(pairs, self.rule, Look::After(self.rounds()));
         let is_over = match comparison.decision {

@@ -1,4 +1,4 @@
-//! The measures beside the verdict, each as tables that are dealt like the outcomes.
+//! The measures beside the verdict, each as tables that are permuted like the outcomes.
 
 use super::bounds::{Noises, depth_for};
 use super::numbers::Scale;
@@ -36,7 +36,7 @@ pub struct Series<'a> {
     pub kind: Kind<'a>,
     pub tables: Tables<'a>,
     pub is_gated: bool,
-    /// Whether some deal of these samples would be gated. The budget may depend on nothing else.
+    /// Whether some permutation of these samples would be gated. The budget may depend on nothing else.
     pub takes_budget: bool,
 }
 
@@ -71,7 +71,7 @@ impl<'a> Series<'a> {
         all
     }
 
-    pub fn standing(&self, settings: &Settings, last_look: bool) -> MarginPosition {
+    pub fn margin_position(&self, settings: &Settings, last_look: bool) -> MarginPosition {
         let Kind::Number(scale) = &self.kind else {
             let (sizes, margin) = (Sizes::of(&self.tables, settings.margin), settings.margin);
             let (is_large, is_same) = (sizes.is_large(margin), sizes.is_same(margin, last_look));

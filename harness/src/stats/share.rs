@@ -47,11 +47,11 @@ mod tests {
 
     #[test]
     fn the_interval_holds_the_true_share_in_nineteen_of_twenty_draws() {
-        let mut chance = fastrand::Rng::with_seed(1);
+        let mut rng = fastrand::Rng::with_seed(1);
         let truth: Vec<f64> = (0..30).map(|task| f64::from(task % 6) / 5.0).collect();
         let covers = |_: &u32| {
             let draw = |p: &f64| Hits {
-                hits: (0..3).filter(|_| chance.f64() < *p).count() as u32,
+                hits: (0..3).filter(|_| rng.f64() < *p).count() as u32,
                 samples: 3,
             };
             let interval = mean_share(truth.iter().map(draw)).unwrap();

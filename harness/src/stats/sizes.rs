@@ -18,7 +18,7 @@ pub enum SizeMeasure<'a> {
     Agreement,
 }
 
-/// A measure as the gate holds it against the margin.
+/// A measure as the gate compares it with the margin.
 #[derive(Clone, Copy, Debug)]
 pub struct Gauge<'a> {
     pub measure: SizeMeasure<'a>,

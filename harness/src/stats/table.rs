@@ -115,7 +115,7 @@ impl<'a> Tables<'a> {
         Tables { outcomes, tasks }
     }
 
-    /// Whether any deal differs from another.
+    /// Whether any permutation differs from another.
     pub fn varies(&self) -> bool {
         self.tasks.iter().any(|table| !table.is_unanimous())
     }

@@ -1,7 +1,7 @@
 //! Two arms that saw different tasks, as a canary's do. Only rates can be compared.
 //!
 //! The task is the unit: each counts once, by its shares of outcomes, however many samples it has.
-//! Intervals are Newcombe's hybrid score intervals, and the test deals whole tasks anew between the arms.
+//! Intervals are Newcombe's hybrid score intervals, and the test assigns whole tasks anew between the arms.
 
 use super::rng::SeededRng;
 use super::{Comparison, Decision, Estimate, Evidence, Rate, Rounded};
@@ -177,46 +177,50 @@ fn wilson(share: f64, tasks: f64) -> (f64, f64) {
 fn rejects([before, after]: [Vec<TaskScores>; 2], measures: usize, level: f64) -> bool {
     let (smaller, larger) =
         if after.len() <= before.len() { (after, before) } else { (before, after) };
-    let hand = smaller.len();
-    let mut deck: Vec<&TaskScores> = smaller.iter().chain(&larger).collect();
+    let side_size = smaller.len();
+    let mut both_arms: Vec<&TaskScores> = smaller.iter().chain(&larger).collect();
     let (mut means, mut squares) = (vec![0.0; measures], vec![0.0; measures]);
-    for &(at, score) in deck.iter().copied().flatten() {
-        means[at] += score / deck.len() as f64;
-        squares[at] += score * score / deck.len() as f64;
+    for &(at, score) in both_arms.iter().copied().flatten() {
+        means[at] += score / both_arms.len() as f64;
+        squares[at] += score * score / both_arms.len() as f64;
     }
     let varied = (0..measures).map(|at| (at, squares[at] - means[at] * means[at]));
     let varied: Vec<(usize, f64)> = varied.filter(|(_, variance)| *variance > ROUNDING).collect();
     let mut sums = vec![0.0; measures];
-    let mut excesses = |dealt: &[&TaskScores], fold: &dyn Fn(f64, f64) -> f64| {
+    let mut excesses = |assigned: &[&TaskScores], fold: &dyn Fn(f64, f64) -> f64| {
         sums.fill(0.0);
-        dealt.iter().copied().flatten().for_each(|&(at, score)| sums[at] += score);
-        let each =
-            varied.iter().map(|&(at, it)| fold((sums[at] - hand as f64 * means[at]).abs(), it));
+        assigned.iter().copied().flatten().for_each(|&(at, score)| sums[at] += score);
+        let each = varied
+            .iter()
+            .map(|&(at, it)| fold((sums[at] - side_size as f64 * means[at]).abs(), it));
         each.fold(0.0, f64::max)
     };
     let standardized = |excess: f64, variance: f64| excess / variance.sqrt();
     // Bernstein's inequality, which holds for draws without replacement too.
     let exponent = |excess: f64, variance: f64| {
-        excess * excess / (2.0 * (hand as f64 * variance + excess / 3.0))
+        excess * excess / (2.0 * (side_size as f64 * variance + excess / 3.0))
     };
-    let tail = 2.0 * varied.len() as f64 * (-excesses(&deck[..hand], &exponent)).exp();
-    let observed = excesses(&deck[..hand], &standardized);
+    let tail = 2.0 * varied.len() as f64 * (-excesses(&both_arms[..side_size], &exponent)).exp();
+    let observed = excesses(&both_arms[..side_size], &standardized);
 
-    let cards = deck.iter().map(|it| it.len()).sum::<usize>() as f64 / deck.len() as f64;
-    let affordable = STEPS / (hand as f64 * cards + measures as f64);
+    let mean_scores =
+        both_arms.iter().map(|it| it.len()).sum::<usize>() as f64 / both_arms.len() as f64;
+    let affordable = STEPS / (side_size as f64 * mean_scores + measures as f64);
     let draws = DRAWS.max(20.0 / level).min(affordable) as u64;
     // p = (hits + 1) / (draws + 1) is within the level while the hits are fewer than this.
     let too_many = (level * (1.0 - BOUND_PART) * (draws + 1) as f64) as u64;
     if varied.is_empty() || too_many == 0 || tail <= level * BOUND_PART {
         return !varied.is_empty() && tail <= level;
     }
-    let (mut chance, mut hits) = (SeededRng::of_seed(deck.len() as u64), 0);
+    let (mut rng, mut hits) = (SeededRng::of_seed(both_arms.len() as u64), 0);
     for drawn in 1..=draws {
-        for taken in 0..hand {
-            let pick = taken + chance.below(deck.len() - taken);
-            deck.swap(taken, pick);
+        for taken in 0..side_size {
+            let pick = taken + rng.below(both_arms.len() - taken);
+            both_arms.swap(taken, pick);
         }
-        hits += u64::from(excesses(&deck[..hand], &standardized) >= observed * (1.0 - ROUNDING));
+        hits += u64::from(
+            excesses(&both_arms[..side_size], &standardized) >= observed * (1.0 - ROUNDING),
+        );
         // Giving up on a case that is far from the level cannot raise false alarms.
         if hits >= too_many || hits >= 30 && hits as f64 > 4.0 * level * drawn as f64 {
             return false;

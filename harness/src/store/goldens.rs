@@ -152,7 +152,7 @@ fn flaw(record: &Record, carrier_record: &CarrierRecord) -> Option<&'static str>
 /// The likeliest cause of a file that does not parse.
 fn why(bytes: &[u8], path: &Path, cause: serde_json::Error) -> Error {
     #[derive(Deserialize)]
-    struct Numbered {
+    struct GoldenFormat {
         format: u64,
     }
     let is_marker = |line: &[u8]| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>");
@@ -161,7 +161,7 @@ fn why(bytes: &[u8], path: &Path, cause: serde_json::Error) -> Error {
             "keep one side whole (git checkout --ours, or --theirs), then run roledrift check",
         );
     }
-    let numbered = serde_json::from_slice::<Numbered>(bytes).ok();
+    let numbered = serde_json::from_slice::<GoldenFormat>(bytes).ok();
     let newer = numbered.and_then(|it| check_format(path, it.format, Record::FORMAT).err());
     newer.unwrap_or_else(|| damaged(path, cause))
 }

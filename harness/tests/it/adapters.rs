@@ -88,7 +88,7 @@ fn an_artifact_is_read_as_any_major_through_one_mapping_each() {
 }
 
 #[test]
-fn a_mapping_is_held_against_both_contracts() {
+fn a_mapping_is_checked_against_both_contracts() {
     let project = two_majors();
     project.run("compat").exits(0).says("adapters lead from major 1 to 2");
     #[rustfmt::skip]

@@ -168,7 +168,7 @@ fn honest_work_passes() {
 }
 
 #[test]
-fn what_the_base_left_unaccepted_is_not_replayed_and_what_came_after_is_not_held_against_it() {
+fn what_the_base_left_unaccepted_is_not_replayed_and_what_came_after_is_not_blamed_on_it() {
     let server = steady_model();
     let project = branched(&server);
     project.append(PROMPT, "Thank you.\n");
@@ -217,7 +217,7 @@ fn a_base_that_is_not_there_names_the_remedy() {
 }
 
 #[test]
-fn a_moved_project_and_a_renamed_role_with_reworded_tasks_are_still_held() {
+fn a_moved_project_and_a_renamed_role_with_reworded_tasks_are_still_compared() {
     let server = steady_model();
     let project = branched(&server);
     project.write("service/.keep", "");

@@ -53,7 +53,7 @@ fn where_the_goldens_model_is_gone_the_edit_stays_blamed_and_it_says_so() {
 }
 
 #[test]
-fn the_moved_tasks_are_not_held_to_the_whole_suites_numeric_margin() {
+fn the_moved_tasks_are_not_judged_by_the_whole_suites_numeric_margin() {
     // The replies of the eight tasks that the edit flips have grown by a fifth on their own.
     let server = Server::start(|call| {
         let words = if call.number >= 1000 && task_number(call) < 8 { 120 } else { 100 };

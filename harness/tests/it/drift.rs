@@ -77,7 +77,7 @@ fn day(number: usize) -> String {
 fn every_night_draws_new_samples_and_the_history_stays_small() {
     let mut it = Nightly::new();
     let goldens = it.project.files("golden");
-    it.project.run("drift --dry-run").exits(0).says("100 calls if behavior holds");
+    it.project.run("drift --dry-run").exits(0).says("100 calls if behavior is the same");
     assert!(it.server.calls() == 0 && !it.project.path(HISTORY).exists());
     for _ in 0..30 {
         let result = it.night(0);

@@ -25,7 +25,7 @@ fn recorded(server: &Server) -> Project {
     project
 }
 
-/// A model that reverses the tasks for which `flips` holds.
+/// A model that reverses the tasks for which `flips` is true.
 fn flipping(flips: impl Fn(&Call, usize) -> bool + Send + Sync + 'static) -> Server {
     Server::start(move |call| {
         let task = task_number(call);

@@ -71,7 +71,7 @@ fn a_model_change_is_caught_under_the_old_name_and_under_a_new_one() {
 }
 
 #[test]
-fn a_second_carrier_is_held_against_the_first_and_dropping_it_is_a_patch() {
+fn a_second_carrier_is_compared_with_the_first_and_dropping_it_is_a_patch() {
     let server = steady_model();
     let project = Project::recorded(&server, 50);
     project.append(CONFIG, &carrier("other", "flip-8", &server));

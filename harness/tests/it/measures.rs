@@ -25,7 +25,7 @@ fn with_column(project: &Project, column: &str, cell: fn(usize) -> &'static str)
 }
 
 #[test]
-fn a_planner_whose_verdicts_hold_and_whose_format_moves() {
+fn a_planner_whose_verdicts_stay_and_whose_format_moves() {
     let (_server, project) = edited(
         |_| {},
         |call, is_edited| match is_edited {

@@ -135,7 +135,7 @@ fn two_prompts_in_one_file_are_split_and_never_pooled() {
 }
 
 #[test]
-fn a_log_is_held_against_a_golden_by_its_verdicts_alone() {
+fn a_log_is_compared_with_a_golden_by_its_verdicts_alone() {
     let project = Project::recorded(&steady_model(), 20);
     project.write("b.eval", archive(inspect(&[1, 2, 3])));
     project.run("diff reviewer@1.0.0 b.eval").exits(2).says("--labels");

@@ -34,9 +34,9 @@ fn ingest(project: &Project, lines: &[String]) {
     project.run("graph ingest stored.jsonl").exits(0);
 }
 
-/// What holds the version, by `retire`'s JSON.
+/// What blocks the retirement, by `retire`'s JSON.
 #[track_caller]
-fn holds(project: &Project, line: &str, code: i32) -> Value {
+fn blockers(project: &Project, line: &str, code: i32) -> Value {
     project.run(&format!("{line} --format json")).exits(code).json()["lifecycle"]["holds"].take()
 }
 
@@ -68,13 +68,13 @@ fn with_descendants(server: &Server) -> Project {
 }
 
 #[test]
-fn what_a_version_touched_is_found_and_holds_it_until_that_expires() {
+fn what_a_version_touched_is_found_and_blocks_retirement_until_that_expires() {
     let server = steady_model();
     let project = with_descendants(&server);
     project.edit(SUITE, "tasks =", "retention = \"41 days\"\ntasks =");
-    let held = holds(&project, RETIRE, 1);
-    assert_eq!((&held[0]["count"], &held[0]["ids"]), (&json!(1), &json!(["art-a"])));
-    let until: Timestamp = held[0]["until"].as_str().unwrap().parse().unwrap();
+    let blocking = blockers(&project, RETIRE, 1);
+    assert_eq!((&blocking[0]["count"], &blocking[0]["ids"]), (&json!(1), &json!(["art-a"])));
+    let until: Timestamp = blocking[0]["until"].as_str().unwrap().parse().unwrap();
     assert_eq!(until.duration_since(Timestamp::now()).as_hours(), 23);
     assert!(!project.read(LIFECYCLE).contains("retired ="));
     project.edit(SUITE, "41 days", "39d");
@@ -83,7 +83,7 @@ fn what_a_version_touched_is_found_and_holds_it_until_that_expires() {
 }
 
 #[test]
-fn migrated_artifacts_hold_the_major_that_they_were_migrated_to() {
+fn migrated_artifacts_need_the_major_that_they_were_migrated_to() {
     let server = steady_model();
     let project = with_descendants(&server);
     project.write(
@@ -94,7 +94,7 @@ fn migrated_artifacts_hold_the_major_that_they_were_migrated_to() {
     project.run(RETIRE).exits(0);
     project.run("accept --bump major").exits(0);
     project.run("deprecate reviewer@2.0.0").exits(0);
-    assert_eq!(holds(&project, "retire reviewer@2.0.0", 1)[0]["count"], 3);
+    assert_eq!(blockers(&project, "retire reviewer@2.0.0", 1)[0]["count"], 3);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn without_a_fresh_graph_it_cannot_know_unless_nothing_is_stored() {
 }
 
 #[test]
-fn every_hold_is_listed_at_once_and_each_can_be_lifted() {
+fn every_blocker_is_listed_at_once_and_each_can_be_lifted() {
     let server = steady_model();
     let project = two_majors(&server, "none");
     project.write("suites/ship.toml", "version = \"1.0.0\"\ntasks = \"reviewer/tasks.csv\"\n[[steps]]\nrole = \"reviewer@1.0.0\"\n");
@@ -134,7 +134,7 @@ fn every_hold_is_listed_at_once_and_each_can_be_lifted() {
         {"by": "step", "pipeline": "ship", "step": "reviewer", "pinned": true},
         {"by": "consumer", "name": "bot", "range": "^1"},
     ]);
-    assert_eq!(holds(&project, RETIRE, 1), all);
+    assert_eq!(blockers(&project, RETIRE, 1), all);
     assert!(!project.path(LIFECYCLE).exists());
     project.run("deprecate reviewer@1.0.0").exits(0).says("notice[version-held]: consumer bot");
     project.run("check").exits(0).says("warning[version-deprecated]: step `reviewer` of ship pins");
@@ -143,7 +143,7 @@ fn every_hold_is_listed_at_once_and_each_can_be_lifted() {
     project.run("promote reviewer@1.0.0 --env prod --canary 0").exits(0);
     project.edit(CONFIG, "^1", ">=1");
     project.edit("suites/ship.toml", "reviewer@1.0.0", "reviewer");
-    assert_eq!(holds(&project, RETIRE, 1), json!([all[2]]));
+    assert_eq!(blockers(&project, RETIRE, 1), json!([all[2]]));
     project.run("accept ship --bump minor").exits(0);
     project.run("promote ship@1.1.0 --env batch").exits(0);
     project.run(RETIRE).exits(0);

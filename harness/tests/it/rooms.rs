@@ -1,4 +1,4 @@
-//! The source, held against the table of rooms in `docs/architecture.md`.
+//! The source, checked against the table of rooms in `docs/architecture.md`.
 
 use crate::repository::{files, read, root};
 use regex::Regex;

@@ -1,4 +1,4 @@
-//! The JSON Schemas, held against real files, real output and the parser's own keys.
+//! The JSON Schemas, checked against real files, real output and the parser's own keys.
 
 use crate::project::{CONFIG, PROMPT, Project, SUITE, steady_model};
 use crate::repository::{files, pages, read};
@@ -57,7 +57,7 @@ pub fn assert_is_output(printed: &Value) {
     assert!(faults.is_empty(), "{command} does not fit schemas/output.json: {faults:#?}");
 }
 
-/// Holds each config file of a project that has them all against its schema.
+/// Checks each config file of a project that has them all against its schema.
 pub fn assert_fits(project: &Project) {
     for (name, file, _) in CONFIGS {
         let faults = faults(&validator(&schema(name)), &from_toml(&project.read(file)));
@@ -139,7 +139,7 @@ fn a_misspelt_key_fails_and_each_table_has_the_keys_that_roledrift_reads() {
     }
 }
 
-/// The frozen project holds the other commands' output against the schema.
+/// The frozen project checks the other commands' output against the schema.
 #[test]
 fn a_result_fits_until_a_key_is_misspelt() {
     let server = steady_model();

@@ -53,7 +53,7 @@ pub async fn accept(
     let of_role =
         |loaded| Ok(options.after(hooks.first(|it| it.standing_drift(engine.project, loaded))?));
     let chosen: Vec<AcceptOptions> = roles.iter().map(of_role).collect::<Result<_>>()?;
-    // Upkeep comes first, since a replay is held against a whole golden.
+    // Upkeep comes first, since a replay is compared with a whole golden.
     for (loaded, options) in roles.iter_mut().zip(&chosen) {
         let plan = Plan::new(&loaded.role, &loaded.history)?;
         if let Some(golden) =
@@ -196,7 +196,7 @@ impl Acceptance<'_> {
         Ok(results)
     }
 
-    /// Holds a new golden's carrier record against the last golden, over the tasks that both have.
+    /// Compares a new golden's carrier record with the last golden, over the tasks that both have.
     fn describe_move(
         self,
         new: &Record,
@@ -243,7 +243,7 @@ impl Acceptance<'_> {
                 carrier.carrier,
                 role.definition.fingerprint(&carrier.carrier.spec),
             );
-            match (replayed, &carrier.standing) {
+            match (replayed, &carrier.prior) {
                 (Some(carrier_record), _) => carrier_record,
                 (None, PriorEvidence::Evidence(carrier_record, _)) => CarrierRecord {
                     name: empty.name,

@@ -23,7 +23,7 @@ pub struct AtBase {
     pub is_untouched: bool,
     pub renamed_from: Option<String>,
     /// The role as it stands, with the base's suite and recorded versions.
-    pub held: Option<Loaded>,
+    pub on_base_suite: Option<Loaded>,
     /// How its own suite differs from that.
     pub differences: Vec<String>,
 }
@@ -58,8 +58,8 @@ impl Base {
                     removed.iter().find(|old| base::is_renamed(old, &head.role)).cloned().map(Ok)
                 }
             };
-            let held = was.map(|was| hold(&checkout, &was?, head)).transpose();
-            let mut at_base = held
+            let on_base_suite = was.map(|was| load_at_base(&checkout, &was?, head)).transpose();
+            let mut at_base = on_base_suite
                 .unwrap_or_else(|error| Some(unreadable(&checkout, &error.message)))
                 .unwrap_or_default();
             at_base.findings.extend(rewritten(project, &checkout, head)?);
@@ -83,11 +83,12 @@ fn add_model_folders(project: &Project, checkout: &Checkout) -> Result<()> {
 /// A broken base must not stop the change that mends it.
 fn unreadable(checkout: &Checkout, why: &str) -> AtBase {
     let why = why.replace(&checkout.root.join("").display().to_string(), "");
-    let message = format!("the role is not held to the base's suite, which cannot be read: {why}");
+    let message =
+        format!("the role is not checked against the base's suite, which cannot be read: {why}");
     AtBase { findings: vec![BASE_UNREADABLE.finding(message)], ..AtBase::default() }
 }
 
-fn hold(checkout: &Checkout, was: &Role, head: &mut Loaded) -> Result<AtBase> {
+fn load_at_base(checkout: &Checkout, was: &Role, head: &mut Loaded) -> Result<AtBase> {
     let renamed_from = (was.name != head.role.name).then(|| was.name.clone());
     if renamed_from.is_none() && base::is_untouched(was, &head.role) {
         return Ok(AtBase { is_untouched: true, ..AtBase::default() });
@@ -101,12 +102,14 @@ fn hold(checkout: &Checkout, was: &Role, head: &mut Loaded) -> Result<AtBase> {
     {
         base::deepen(old, new);
     }
-    let role = base::held_role(was, &head.role, &history)?;
-    let differences =
-        role.as_ref().map(|held| base::suite_differences(held, &head.role)).unwrap_or_default();
+    let role = base::role_on_base_suite(was, &head.role, &history)?;
+    let differences = role
+        .as_ref()
+        .map(|on_base_suite| base::suite_differences(on_base_suite, &head.role))
+        .unwrap_or_default();
     Ok(AtBase {
         renamed_from,
-        held: role.map(|role| Loaded { role, history }),
+        on_base_suite: role.map(|role| Loaded { role, history }),
         differences,
         ..AtBase::default()
     })

@@ -25,7 +25,7 @@ struct CheckedRole<'a> {
     own: Plan<'a>,
     at_base: Option<&'a AtBase>,
     /// The plan under the base's suite and recorded versions.
-    held: Option<Plan<'a>>,
+    on_base_suite: Option<Plan<'a>>,
 }
 
 /// What the replays of one role on one carrier found, not yet judged. Shards hand these to `merge`.
@@ -34,7 +34,7 @@ pub struct Replayed {
     role: String,
     carrier: String,
     own: Option<RoleResult>,
-    held: Option<RoleResult>,
+    on_base_suite: Option<RoleResult>,
 }
 
 impl<'a> Check<'a> {
@@ -45,13 +45,14 @@ impl<'a> Check<'a> {
             if at_base.is_some_and(|it| it.is_untouched) && scope != Scope::All {
                 own.take_as_untouched();
             }
-            let held =
-                at_base.and_then(|it| it.held.as_ref()).map(|it| Plan::new(&it.role, &it.history));
-            let mut held = held.transpose()?;
-            if let Some((held, accepted)) = held.as_mut().zip(own.latest) {
-                held.trust(accepted)?;
+            let on_base_suite = at_base
+                .and_then(|it| it.on_base_suite.as_ref())
+                .map(|it| Plan::new(&it.role, &it.history));
+            let mut on_base_suite = on_base_suite.transpose()?;
+            if let Some((on_base_suite, accepted)) = on_base_suite.as_mut().zip(own.latest) {
+                on_base_suite.trust(accepted)?;
             }
-            cases.push(CheckedRole { own, at_base, held });
+            cases.push(CheckedRole { own, at_base, on_base_suite });
         }
         Ok(Check { cases, scope })
     }
@@ -88,13 +89,14 @@ impl<'a> Check<'a> {
                 None => Ok(None),
             };
             let own = blamed(&case.own).await?;
-            let held = match case.stricter().filter(|_| own.as_ref().is_none_or(found_no_shift)) {
-                Some(plan) => blamed(plan).await?,
-                None => None,
-            };
+            let on_base_suite =
+                match case.stricter().filter(|_| own.as_ref().is_none_or(found_no_shift)) {
+                    Some(plan) => blamed(plan).await?,
+                    None => None,
+                };
             let (role, carrier) =
                 (case.own.role.name.clone(), case.own.carriers[at].carrier.name.clone());
-            replayed.push(Replayed { role, carrier, own, held });
+            replayed.push(Replayed { role, carrier, own, on_base_suite });
         }
         Ok(replayed)
     }
@@ -122,7 +124,9 @@ impl<'a> CheckedRole<'a> {
         let differs = !at_base.differences.is_empty() || at_base.renamed_from.is_some();
         let fails_anyway = self.own.carriers.is_empty()
             || at_base.findings.iter().any(|it| it.level == gate::Level::Error);
-        self.held.as_ref().filter(|held| differs && !fails_anyway && !held.carriers.is_empty())
+        self.on_base_suite
+            .as_ref()
+            .filter(|on_base_suite| differs && !fails_anyway && !on_base_suite.carriers.is_empty())
     }
 
     fn plans(&self) -> impl Iterator<Item = &Plan<'a>> {
@@ -134,27 +138,28 @@ impl<'a> CheckedRole<'a> {
             .iter_mut()
             .find(|it| it.carrier == carrier.carrier.name)
         {
-            Some(it) => (it.own.take(), it.held.take()),
+            Some(it) => (it.own.take(), it.on_base_suite.take()),
             None => (None, None),
         };
-        let (own, held): (Vec<_>, Vec<_>) = self.own.carriers.iter().map(take).unzip();
+        let (own, on_base_suite): (Vec<_>, Vec<_>) = self.own.carriers.iter().map(take).unzip();
         let mut results = gate::judge(&self.own, own);
         let Some(at_base) = self.at_base else { return results };
         if let Some(plan) = self.stricter() {
-            for (own, held) in results
+            for (own, on_base_suite) in results
                 .iter_mut()
-                .zip(gate::judge(plan, held))
+                .zip(gate::judge(plan, on_base_suite))
                 .filter(|(own, _)| found_no_shift(own))
             {
                 gate::base::overrule(
                     own,
-                    held,
+                    on_base_suite,
                     &at_base.differences,
                     at_base.renamed_from.as_deref(),
                 );
             }
         }
-        let against_base = self.held.as_ref().and_then(|plan| plan.version_finding.clone());
+        let against_base =
+            self.on_base_suite.as_ref().and_then(|plan| plan.version_finding.clone());
         results[0].findings.extend(against_base.filter(|_| self.own.version_finding.is_none()));
         results[0].findings.extend(at_base.findings.iter().cloned());
         results

@@ -20,7 +20,7 @@ pub enum Scope {
 
 impl Scope {
     pub fn covers(self, carrier: &CarrierPlan) -> bool {
-        let is_unknown = matches!(carrier.standing, PriorEvidence::Unknown);
+        let is_unknown = matches!(carrier.prior, PriorEvidence::Unknown);
         match self {
             Scope::Unknown => is_unknown && !carrier.unexercised,
             Scope::UnknownOrUnexercised => is_unknown,
@@ -61,7 +61,7 @@ impl<'a> Trial<'a> {
         };
         // One stream for each change and golden: a rerun is free, and cannot be re-rolled until it passes.
         let purpose =
-            if matches!(carrier.standing, PriorEvidence::Unknown) { "check" } else { "replay" };
+            if matches!(carrier.prior, PriorEvidence::Unknown) { "check" } else { "replay" };
         let purpose = format!("{purpose}@{}", golden.identity());
         let mut sampler = Sampler::new(engine, subject, role.tasks.iter().collect(), &purpose)?;
         let rule = DecisionRule { settings: &role.settings, comparisons: comparisons.max(1) };
@@ -90,7 +90,7 @@ impl<'a> Trial<'a> {
 
     /// The result, once it is known whether the carrier alone explains a shift.
     pub async fn into_blame(mut self) -> Result<RoleResult> {
-        match (self.result.behavior, &self.carrier.standing) {
+        match (self.result.behavior, &self.carrier.prior) {
             (Behavior::Shifted, PriorEvidence::Golden) => {
                 self.result.golden_replay = Some(GoldenReplay::Moved)
             }

@@ -13,7 +13,7 @@ use crate::role::parse_version;
 pub struct Args {
     /// The role to compare
     role: String,
-    /// A carrier of roledrift.toml. The others are held against the first [default: the role's own]
+    /// A carrier of roledrift.toml. The others are compared with the first [default: the role's own]
     #[arg(long = "carrier", value_name = "NAME")]
     carriers: Vec<String>,
     /// A recorded version, or `current` for the role as it stands [default: current]
@@ -40,10 +40,10 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let project = cx.open_project()?;
     project.select(std::slice::from_ref(&args.role))?;
     let loaded = Loaded::read(&project, &args.role)?;
-    let entrants = lineup(&project, &loaded, &args.versions, &args.carriers)?;
+    let specs = lineup(&project, &loaded, &args.versions, &args.carriers)?;
     let options = CompareOptions { samples: args.samples, replay: args.replay };
     let results = args
         .spending
-        .run(&project, async |engine| compare(engine, &loaded.role, &entrants, options).await)?;
+        .run(&project, async |engine| compare(engine, &loaded.role, &specs, options).await)?;
     Ok(Run::new("compare", results).into())
 }

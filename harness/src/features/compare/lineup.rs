@@ -33,7 +33,7 @@ pub fn lineup(
 ) -> Result<Vec<CellSpec>> {
     let named = carriers.iter().map(|name| definition_on(project, &role.name, name));
     let named = named.collect::<Result<Vec<_>>>()?;
-    let mut entrants: Vec<CellSpec> = Vec::new();
+    let mut specs: Vec<CellSpec> = Vec::new();
     for which in if versions.is_empty() { &[Which::Current] } else { versions } {
         let more = match which {
             Which::Current => current(role, history, &named)?,
@@ -42,15 +42,14 @@ pub fn lineup(
                 recorded(project, role, &history, &named)?
             }
         };
-        for entrant in more {
-            let is_it =
-                |it: &CellSpec| it.version == entrant.version && it.carrier == entrant.carrier;
-            if !entrants.iter().any(is_it) {
-                entrants.push(entrant);
+        for spec in more {
+            let is_it = |it: &CellSpec| it.version == spec.version && it.carrier == spec.carrier;
+            if !specs.iter().any(is_it) {
+                specs.push(spec);
             }
         }
     }
-    if entrants.len() < 2 {
+    if specs.len() < 2 {
         let known = crate::error::suggest("", project.carriers.keys().map(String::as_str));
         return Err(Error::input("one version on one carrier leaves nothing to compare").remedy(
             format!(
@@ -59,7 +58,7 @@ pub fn lineup(
             ),
         ));
     }
-    Ok(entrants)
+    Ok(specs)
 }
 
 fn usable_golden(role: &Role, history: &History) -> Result<Option<Record>> {
@@ -85,13 +84,13 @@ fn current(
     let golden = usable_golden(role, history)?;
     let own = role.carriers.iter().map(|it| (role.definition.clone(), it.clone()));
     let cells = if named.is_empty() { own.collect() } else { named.to_vec() };
-    let entrant = |(definition, carrier)| CellSpec {
+    let spec = |(definition, carrier)| CellSpec {
         version: version.clone(),
         definition,
         carrier,
         golden: golden.clone(),
     };
-    Ok(cells.into_iter().map(entrant).collect())
+    Ok(cells.into_iter().map(spec).collect())
 }
 
 fn recorded(
@@ -118,11 +117,11 @@ fn recorded(
         _ => named.iter().map(as_recorded).collect(),
     };
     let golden = usable_golden(role, history)?;
-    let entrant = |carrier| CellSpec {
+    let spec = |carrier| CellSpec {
         version: record.version.to_string(),
         definition: record.definition.clone(),
         carrier,
         golden: golden.clone(),
     };
-    Ok(carriers.into_iter().map(entrant).collect())
+    Ok(carriers.into_iter().map(spec).collect())
 }

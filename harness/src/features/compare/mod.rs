@@ -38,7 +38,7 @@ impl View for Grid {
     fn state(&self, result: &RoleResult) -> Option<&'static str> {
         match result.behavior {
             _ if !result.details.has::<CellFigures>() => None,
-            Behavior::Untouched => Some("the others are held against it"),
+            Behavior::Untouched => Some("the others are compared with it"),
             Behavior::Undecided => Some("not compared"),
             Behavior::Same | Behavior::Shifted => None,
         }

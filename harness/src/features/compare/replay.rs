@@ -25,7 +25,7 @@ pub struct CompareOptions {
 
 /// A cell as it is being drawn.
 struct CellSampler<'a> {
-    entrant: &'a CellSpec,
+    spec: &'a CellSpec,
     subject: Subject<'a>,
     purpose: String,
     sampler: Sampler<'a>,
@@ -36,46 +36,51 @@ struct CellSampler<'a> {
     error: Option<Error>,
 }
 
-/// One result for each entrant. The first is what the others are held against.
+/// One result for each cell. The first is what the others are compared with.
 pub async fn compare(
     engine: &Engine<'_>,
     role: &Role,
-    entrants: &[CellSpec],
+    specs: &[CellSpec],
     options: CompareOptions,
 ) -> Result<Vec<RoleResult>> {
     engine.lock(std::slice::from_ref(&role.name)).await?;
     let mut settings = role.settings.clone();
     settings.samples = options.samples.unwrap_or(settings.samples);
-    let rule = DecisionRule { settings: &settings, comparisons: entrants.len() - 1 };
-    let mut lanes = Vec::new();
-    for entrant in entrants {
-        let lane = CellSampler::open(engine, role, entrant, options, &lanes)?;
-        lanes.push(lane);
+    let rule = DecisionRule { settings: &settings, comparisons: specs.len() - 1 };
+    let mut samplers = Vec::new();
+    for spec in specs {
+        let cell_sampler = CellSampler::open(engine, role, spec, options, &samplers)?;
+        samplers.push(cell_sampler);
     }
     let fewest = options.samples.unwrap_or(FEWEST_ROUNDS.min(settings.samples));
-    race(&mut lanes, rule, fewest).await;
+    sample_until_decided(&mut samplers, rule, fewest).await;
 
-    let mut results: Vec<CellResult> = lanes.iter().map(|it| it.result(role, &lanes[0])).collect();
+    let mut results: Vec<CellResult> =
+        samplers.iter().map(|it| it.result(role, &samplers[0])).collect();
     results[0].gate.baseline = None;
-    if lanes[0].error.is_none() {
+    if samplers[0].error.is_none() {
         results[0].gate.behavior = Behavior::Untouched;
     }
     if engine.is_dry_run() {
-        return expected(&mut lanes, results, rule, fewest);
+        return expected(&mut samplers, results, rule, fewest);
     }
     cell::judge_cells(role, &mut results);
     let parting = cell::parting_tasks(&results).into_iter().take(MOST_PARTED);
     let task = |id: &str| role.tasks.iter().position(|task| task.id == id);
     let parting: Vec<usize> = parting.filter_map(task).collect();
-    for (lane, result) in lanes.iter().zip(&mut results) {
-        lane.show(&parting, result).await?;
+    for (cell_sampler, result) in samplers.iter().zip(&mut results) {
+        cell_sampler.show(&parting, result).await?;
     }
     Ok(results.into_iter().map(CellResult::into_result).collect())
 }
 
 /// Draws one round of each open cell in turn, so that a carrier's bad minute is no one cell's alone.
-async fn race(lanes: &mut [CellSampler<'_>], rule: DecisionRule<'_>, fewest: u32) {
-    let (first, others) = lanes.split_first_mut().expect("a lineup has two cells or more");
+async fn sample_until_decided(
+    samplers: &mut [CellSampler<'_>],
+    rule: DecisionRule<'_>,
+    fewest: u32,
+) {
+    let (first, others) = samplers.split_first_mut().expect("a lineup has two cells or more");
     let most = rule.settings.samples;
     let looks = stats::looks(most);
     for round in 1..=most {
@@ -85,22 +90,22 @@ async fn race(lanes: &mut [CellSampler<'_>], rule: DecisionRule<'_>, fewest: u32
         }
         let wanted = first.wanted(rule, round);
         first.draw(&wanted).await;
-        for lane in others.iter_mut().filter(|lane| lane.is_open()) {
-            lane.draw(&wanted).await;
+        for cell_sampler in others.iter_mut().filter(|cell_sampler| cell_sampler.is_open()) {
+            cell_sampler.draw(&wanted).await;
         }
         if first.error.is_some() {
             continue;
         }
         let baseline = first.sampler.carrier_record();
-        for lane in others.iter_mut().filter(|lane| lane.is_open()) {
-            let is_recorded = first.golden.is_some() && lane.golden.is_some();
+        for cell_sampler in others.iter_mut().filter(|cell_sampler| cell_sampler.is_open()) {
+            let is_recorded = first.golden.is_some() && cell_sampler.golden.is_some();
             let look = match is_recorded || fewest == most {
                 true => (round == most).then_some(Look::Only),
                 false => (round >= fewest && looks.contains(&round)).then_some(Look::After(round)),
             };
             if let Some(look) = look {
-                let pairs = rounds::paired(&lane.sampler, &baseline);
-                lane.looked = Some((stats::compare(&pairs, rule, look), baseline.clone()));
+                let pairs = rounds::paired(&cell_sampler.sampler, &baseline);
+                cell_sampler.looked = Some((stats::compare(&pairs, rule, look), baseline.clone()));
             }
         }
     }
@@ -108,15 +113,17 @@ async fn race(lanes: &mut [CellSampler<'_>], rule: DecisionRule<'_>, fewest: u32
 
 /// In place of each result, what is left to pay for it.
 fn expected(
-    lanes: &mut [CellSampler],
+    samplers: &mut [CellSampler],
     results: Vec<CellResult>,
     rule: DecisionRule,
     fewest: u32,
 ) -> Result<Vec<RoleResult>> {
-    let is_settled = lanes.iter().all(|lane| lane.error.is_none());
-    let recorded =
-        lanes.iter().find_map(|lane| lane.golden).map(|(_, carrier_record)| carrier_record);
-    let tasks = &lanes[0].sampler.tasks;
+    let is_settled = samplers.iter().all(|cell_sampler| cell_sampler.error.is_none());
+    let recorded = samplers
+        .iter()
+        .find_map(|cell_sampler| cell_sampler.golden)
+        .map(|(_, carrier_record)| carrier_record);
+    let tasks = &samplers[0].sampler.tasks;
     let forecast = recorded.map_or(0, |carrier_record| {
         stats::forecast(
             &pairs(tasks.iter().copied(), carrier_record, |_, task| {
@@ -127,17 +134,18 @@ fn expected(
         .calls
     });
     let likely = forecast.max(u64::from(fewest) * tasks.len() as u64);
-    let deepest = lanes[0].wanted(rule, rule.settings.samples);
+    let deepest = samplers[0].wanted(rule, rule.settings.samples);
     let mut left = Vec::new();
-    for (at, (lane, result)) in lanes.iter().zip(results).enumerate() {
-        let expected = if lane.golden.is_some() {
-            let tasks: Vec<&Task> = lane.sampler.tasks.iter().copied().take(MOST_PARTED).collect();
+    for (at, (cell_sampler, result)) in samplers.iter().zip(results).enumerate() {
+        let expected = if cell_sampler.golden.is_some() {
+            let tasks: Vec<&Task> =
+                cell_sampler.sampler.tasks.iter().copied().take(MOST_PARTED).collect();
             let one_each = vec![1; tasks.len()];
-            lane.typical_replies(tasks)?.lacking(&one_each)?.expected(0, recorded)
-        } else if is_settled || (at > 0 && lane.is_decided()) {
+            cell_sampler.typical_replies(tasks)?.lacking(&one_each)?.expected(0, recorded)
+        } else if is_settled || (at > 0 && cell_sampler.is_decided()) {
             Expected::default()
         } else {
-            let lacking = lane.sampler.lacking(&deepest)?;
+            let lacking = cell_sampler.sampler.lacking(&deepest)?;
             lacking.expected(likely.saturating_sub(result.spent.samples).max(1), recorded)
         };
         let RoleResult { role, version, carrier, .. } = result.gate;
@@ -156,13 +164,13 @@ impl<'a> CellSampler<'a> {
     fn open(
         engine: &'a Engine<'a>,
         role: &'a Role,
-        entrant: &'a CellSpec,
+        spec: &'a CellSpec,
         options: CompareOptions,
         earlier: &[CellSampler],
     ) -> Result<Self> {
-        let CellSpec { definition, carrier, .. } = entrant;
+        let CellSpec { definition, carrier, .. } = spec;
         let fingerprint = definition.fingerprint(&carrier.spec);
-        // Cells that are one in all but name must not be held against their own samples.
+        // Cells that are one in all but name must not be compared with their own samples.
         let twins = earlier.iter().filter(|it| it.sampler.fingerprint() == fingerprint).count();
         let mut purpose = format!("compare-{twins}");
         if options.replay {
@@ -173,7 +181,7 @@ impl<'a> CellSampler<'a> {
                 |rounds| carrier_record.tasks.iter().all(|it| it.tally.samples() >= rounds);
             carrier_record.fingerprint == fingerprint && options.samples.is_none_or(is_deep)
         };
-        let golden = entrant.golden.as_ref().filter(|_| twins == 0 && !options.replay);
+        let golden = spec.golden.as_ref().filter(|_| twins == 0 && !options.replay);
         let golden = golden.and_then(|it| Some((it, it.carriers.iter().find(serves)?)));
         let subject = Subject {
             definition,
@@ -187,7 +195,7 @@ impl<'a> CellSampler<'a> {
         if let Some((_, carrier_record)) = golden {
             sampler.adopt(carrier_record, &RoleResult::default());
         }
-        Ok(CellSampler { entrant, subject, purpose, sampler, golden, looked: None, error: None })
+        Ok(CellSampler { spec, subject, purpose, sampler, golden, looked: None, error: None })
     }
 
     fn is_decided(&self) -> bool {
@@ -209,8 +217,8 @@ impl<'a> CellSampler<'a> {
     }
 
     fn result(&self, role: &Role, first: &CellSampler) -> CellResult {
-        let CellSpec { version, definition, carrier, .. } = self.entrant;
-        let before = first.entrant;
+        let CellSpec { version, definition, carrier, .. } = self.spec;
+        let before = first.spec;
         let mut result = RoleResult {
             role: role.name.clone(),
             version: version.clone(),

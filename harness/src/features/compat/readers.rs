@@ -58,7 +58,7 @@ impl<'a> Readers<'a> {
             || self.steps.iter().any(|it| it.role == role)
     }
 
-    /// Whether a role has readers or adapters to be held against its versions.
+    /// Whether a role has readers or adapters to be checked against its versions.
     pub fn concern(&self, role: &str) -> bool {
         self.read(role) || self.project.root.join(adapters_file::file(role)).exists()
     }

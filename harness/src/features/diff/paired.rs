@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
-/// Two recordings, held against each other over the tasks that both have.
+/// Two recordings, compared with each other over the tasks that both have.
 pub fn recordings(Sides { before, after }: &Sides, rule: DecisionRule) -> Result<RoleResult> {
     let pairs: Vec<Pair> = before
         .tasks

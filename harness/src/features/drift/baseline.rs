@@ -1,4 +1,4 @@
-//! What a carrier's nights are held against, so that a patch's own move is never taken for drift.
+//! What a carrier's nights are compared with, so that a patch's own move is never taken for drift.
 
 use super::history_file;
 use super::nights::Nights;

@@ -20,7 +20,7 @@ struct HistoryLine<'a> {
 }
 
 #[derive(Deserialize)]
-struct Numbered {
+struct NightFormat {
     format: u64,
 }
 
@@ -47,7 +47,7 @@ fn parse(line: &str, path: &Path, number: usize) -> Result<NightEntry> {
         Error::at(path, number, format!("is damaged: {cause}"))
             .remedy("restore the file from version control, or delete that line")
     };
-    let Numbered { format } = serde_json::from_str(line).map_err(|cause| damaged(&cause))?;
+    let NightFormat { format } = serde_json::from_str(line).map_err(|cause| damaged(&cause))?;
     check_format(path, format, FORMAT)?;
     let entry: NightEntry = serde_json::from_str(line).map_err(|cause| damaged(&cause))?;
     let counts = entry.counts.iter().chain(entry.own_baseline.iter().map(|it| &it.counts));

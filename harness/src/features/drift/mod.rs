@@ -22,7 +22,7 @@ use maud::Markup;
 use result::Drift;
 
 pub const FEATURE: Feature =
-    Feature { commands, rules: rules::RULES, hook: Some(&Nightly), view: Some(&Nightly) };
+    Feature { commands, rules: rules::RULES, hook: Some(&DriftHooks), view: Some(&DriftHooks) };
 
 fn commands() -> Vec<Command> {
     vec![
@@ -37,15 +37,15 @@ fn commands() -> Vec<Command> {
     ]
 }
 
-struct Nightly;
+struct DriftHooks;
 
-impl Hook for Nightly {
+impl Hook for DriftHooks {
     fn standing_drift(&self, project: &Project, loaded: &Loaded) -> Result<Option<StandingDrift>> {
         baseline::reported(project, loaded)
     }
 }
 
-impl View for Nightly {
+impl View for DriftHooks {
     fn state(&self, result: &RoleResult) -> Option<&'static str> {
         (result.behavior == Behavior::Undecided && result.details.has::<Drift>())
             .then_some("undecided")

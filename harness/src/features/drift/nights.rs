@@ -105,11 +105,11 @@ impl Nights {
     pub fn watch(&self, baseline_id: &str, keys: &[String]) -> DriftMonitor {
         let tallies = |it: &NightEntry| Some(it.counts.as_ref()?.tallies(keys));
         let nights: Vec<_> = self.on(baseline_id).filter_map(tallies).collect();
-        let standing = self.last_on(baseline_id).and_then(|last| {
+        let ongoing = self.last_on(baseline_id).and_then(|last| {
             let is_small = last.shift.as_ref()?.is_small;
             Some(Stretch { nights: last.lasted?.min(nights.len()), is_small })
         });
-        DriftMonitor { nights, standing }
+        DriftMonitor { nights, ongoing }
     }
 
     /// Adds a night, after which the last `pooled` nights of its baseline keep their counts.

@@ -30,7 +30,7 @@ pub struct Drift {
 pub struct Night {
     /// In UTC, as in `2026-03-14`. Two runs on one day have the same.
     pub date: String,
-    /// The version that it was held against.
+    /// The version that it was compared with.
     pub baseline: String,
     /// What was reported that night, the nights before it included. A gap is `undecided`.
     pub behavior: Behavior,

@@ -1,4 +1,4 @@
-//! One night of one role on one carrier: new samples, held against the baseline and pooled.
+//! One night of one role on one carrier: new samples, compared with the baseline and pooled.
 
 use super::baseline::Baseline;
 use super::nights::{NightCounts, NightEntry, Nights, OwnBaseline};

@@ -36,7 +36,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
         None => goldens::history(&project.root, &role.name)?,
     };
     let golden = history.golden().ok_or_else(|| {
-        Error::input(format!("{} has no golden to hold a change against", role.name))
+        Error::input(format!("{} has no golden to compare a change with", role.name))
             .remedy(format!("{} writes one", command("record", &role.name)))
     })?;
     let samples = args.samples.unwrap_or(role.settings.samples);

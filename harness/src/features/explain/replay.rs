@@ -15,7 +15,7 @@ use crate::stats::{self, Comparison, Decision, DecisionRule, Followed};
 const MOST_TASKS: u64 = 24;
 const FEWEST_TASKS: u64 = 4;
 
-/// One carrier of a role, and the golden that it is held against.
+/// One carrier of a role, and the golden that it is compared with.
 struct ExplainedCarrier<'a> {
     engine: &'a Engine<'a>,
     role: &'a Role,

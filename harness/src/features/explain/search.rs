@@ -64,7 +64,7 @@ enum Stop {
 }
 
 pub struct Search<'b, B> {
-    bench: &'b mut B,
+    sampler: &'b mut B,
     terms: Terms,
     all: Subset,
     drawn: BTreeMap<(Use, Subset), Option<Vec<Hits>>>,
@@ -100,10 +100,10 @@ pub fn without(subset: &Subset, part: usize) -> Subset {
 }
 
 impl<'b, B: SubsetSampler> Search<'b, B> {
-    pub fn new(bench: &'b mut B, terms: Terms) -> Self {
+    pub fn new(sampler: &'b mut B, terms: Terms) -> Self {
         let all: Subset = (0..terms.parts).collect();
         Search {
-            bench,
+            sampler,
             terms,
             suspects: all.clone(),
             all,
@@ -171,7 +171,7 @@ impl<'b, B: SubsetSampler> Search<'b, B> {
             if self.spent + cost > self.limit {
                 return Err(Stop::Spent);
             }
-            let hits = self.bench.draw(used, subset, rounds).await.map_err(Stop::Failed)?;
+            let hits = self.sampler.draw(used, subset, rounds).await.map_err(Stop::Failed)?;
             self.spent += if hits.is_some() { cost } else { 0 };
             self.drawn.insert((used, subset.clone()), hits);
         }

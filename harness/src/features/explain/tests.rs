@@ -18,7 +18,7 @@ struct Simulated {
     truth: Truth,
     guilty: Vec<usize>,
     tasks: usize,
-    chance: fastrand::Rng,
+    rng: fastrand::Rng,
     drawn: BTreeMap<(Use, Subset), Vec<Hits>>,
 }
 
@@ -29,8 +29,7 @@ impl SubsetSampler for Simulated {
         let tasks = self.drawn.entry((used, subset.clone())).or_insert(unsampled);
         for (at, task) in tasks.iter_mut().enumerate() {
             let moves = (self.truth)(at, &applied);
-            task.hits +=
-                (task.samples..rounds).filter(|_| self.chance.f64() < moves).count() as u32;
+            task.hits += (task.samples..rounds).filter(|_| self.rng.f64() < moves).count() as u32;
             task.samples = rounds;
         }
         Ok(Some(tasks.clone()))
@@ -48,19 +47,19 @@ struct Rates {
 fn trials(name: &str, (parts, guilty, tasks): (usize, usize, usize), truth: Truth) -> Rates {
     let mut rates = Rates::default();
     for seed in 0..TRIALS {
-        let mut chance = fastrand::Rng::with_seed(seed);
+        let mut rng = fastrand::Rng::with_seed(seed);
         let mut places: Vec<usize> = (0..parts).collect();
-        chance.shuffle(&mut places);
+        rng.shuffle(&mut places);
         let cause: Subset = places[..guilty].iter().copied().collect();
         let guilty = places[..guilty].to_vec();
-        let mut bench = Simulated { truth, guilty, tasks, chance, drawn: BTreeMap::new() };
+        let mut sampler = Simulated { truth, guilty, tasks, rng, drawn: BTreeMap::new() };
         let terms = Terms { parts, tasks: tasks as u64, budget: BUDGET, false_alarms: 0.01 };
-        let found = Search::new(&mut bench, terms).run().now_or_never().unwrap().unwrap();
+        let found = Search::new(&mut sampler, terms).run().now_or_never().unwrap().unwrap();
         if let SearchResult::Cause(named, _) = found {
             rates.exact += u64::from(named == cause);
             rates.wrong += u64::from(!named.is_subset(&cause));
         }
-        let samples: u64 = bench.drawn.values().flatten().map(|it| u64::from(it.samples)).sum();
+        let samples: u64 = sampler.drawn.values().flatten().map(|it| u64::from(it.samples)).sum();
         assert!(samples <= BUDGET);
         rates.mean_samples += samples;
     }

@@ -30,11 +30,11 @@ pub struct GraphSettings {
 
 pub fn of(project: &Project) -> Result<GraphSettings> {
     #[derive(Deserialize)]
-    struct Tables {
+    struct GraphTables {
         #[serde(default)]
         graph: GraphTable,
     }
-    project.tables::<Tables>()?.graph.resolve(&project.config)
+    project.tables::<GraphTables>()?.graph.resolve(&project.config)
 }
 
 impl GraphTable {

@@ -44,7 +44,7 @@ impl Rollback<'_> {
                 (true, None) => {
                     CarrierRecord { tasks: Vec::new(), spent: Default::default(), ..carrier_record }
                 }
-                // A patch's few counts cannot be a golden, so later edits are held to the one that it shared.
+                // A patch's few counts cannot be a golden, so later edits are compared with the one that it shared.
                 (false, Some(_)) => CarrierRecord {
                     tasks: counted.tasks.clone(),
                     spent: counted.spent,

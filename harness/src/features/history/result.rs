@@ -100,7 +100,7 @@ impl Summary {
 }
 
 impl Distance {
-    /// `results` holds `record` against `first`, on each carrier.
+    /// `results` compares `record` with `first`, on each carrier.
     pub fn new(first: &Record, record: &Record, results: &[RoleResult]) -> Option<Distance> {
         let size = |result: &RoleResult| result.evidence.as_ref().map_or(-1.0, |it| it.size);
         let farthest = results.iter().rev().max_by(|a, b| size(a).total_cmp(&size(b)))?;

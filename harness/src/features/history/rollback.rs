@@ -179,7 +179,7 @@ fn results(
     for result in &mut results {
         result.findings.clear();
         (result.required_bump, result.left_out) = (required, result.left_out.filter(|it| *it > 0));
-        // The gate has held both to that golden, which says more than their few counts do of each other.
+        // The gate has compared both with that golden, which says more than their few counts do of each other.
         if shares_golden {
             (result.behavior, result.evidence, result.baseline) = (Behavior::Same, None, None);
             (result.moved, result.tasks) = (Vec::new(), Vec::new());

@@ -27,11 +27,11 @@ pub fn require_rule(name: &str) -> Result<()> {
 
 pub fn levels(project: &Project) -> Result<Levels> {
     #[derive(Deserialize)]
-    struct Tables {
+    struct LintTables {
         #[serde(default)]
         lint: Levels,
     }
-    let Tables { lint } = project.tables()?;
+    let LintTables { lint } = project.tables()?;
     for rule in lint.keys() {
         require_rule(rule).map_err(|error| project.config.place(&["lint", rule], error))?;
     }

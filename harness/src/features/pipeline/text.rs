@@ -46,11 +46,13 @@ fn movement(shift: &StepShift, first: &str) -> String {
         parts.push(format!("a shift of about {}", percent(shift.size)));
     }
     match shift.behavior {
-        Decision::Same => format!("held, within {}", percent(shift.bound)),
+        Decision::Same => format!("same, within {}", percent(shift.bound)),
         Decision::Shifted => format!("moved{first}; {}", parts.join("; ")),
         Decision::Undecided if shift.size < 0.005 && shift.measures.is_empty() => {
             format!("no move seen, and at most {}", percent(shift.bound))
         }
-        Decision::Undecided => format!("not proven to hold or to move; {}", parts.join("; ")),
+        Decision::Undecided => {
+            format!("not proven to be the same or to have moved; {}", parts.join("; "))
+        }
     }
 }

@@ -18,7 +18,8 @@ pub struct VersionState {
     pub ending: Option<Ending>,
     /// The file, if this command wrote it.
     pub wrote: Option<String>,
-    pub holds: Vec<Blocker>,
+    #[serde(rename = "holds")]
+    pub blockers: Vec<Blocker>,
 }
 
 /// One reason why a version cannot be retired yet.
@@ -64,7 +65,7 @@ fn on_use(lifecycle: &Lifecycle, role: &str, version: &Version, by: &str) -> Opt
     Some(finding.next("see:", command("log", role), "lists the versions to move to"))
 }
 
-/// A finding for each version that a pipeline's pins hold on to, and that is deprecated or retired.
+/// A finding for each version that a pipeline's pins still need, and that is deprecated or retired.
 pub fn in_pins(lifecycle: &Lifecycle, name: &str, definition: &Definition) -> Vec<Finding> {
     let pinned = definition.pipeline.iter().flat_map(|it| &it.steps).filter(|step| step.pinned);
     in_steps(
@@ -137,7 +138,7 @@ impl Candidate<'_> {
         step.role == self.role && step.version == *self.version
     }
 
-    pub fn held_by(&self, consumer: &Consumer) -> Option<Blocker> {
+    pub fn blocker_from(&self, consumer: &Consumer) -> Option<Blocker> {
         let is_last =
             consumer.covers(self.version) && !self.others.iter().any(|it| consumer.covers(it));
         is_last.then(|| Blocker::Consumer { name: consumer.name.clone(), range: consumer.range() })
@@ -159,28 +160,28 @@ impl Candidate<'_> {
         }
     }
 
-    pub fn finding(&self, hold: &Blocker, level: Level) -> Finding {
+    pub fn finding(&self, blocker: &Blocker, level: Level) -> Finding {
         let Candidate { role, version, .. } = self;
-        let held = |message: String| VERSION_HELD.finding_at(level, message);
+        let blocked = |message: String| VERSION_HELD.finding_at(level, message);
         let successor = self.others.last().map_or("VERSION".into(), ToString::to_string);
-        match hold {
-            Blocker::NotDeprecated => held(format!("{role} {version} is not deprecated, so its users have had no warning"))
+        match blocker {
+            Blocker::NotDeprecated => blocked(format!("{role} {version} is not deprecated, so its users have had no warning"))
                 .next("first:", command("deprecate", &format!("{role}@{version}")), ""),
-            Blocker::Environment { name, through: None } => held(format!("environment {name} runs {role} {version}"))
+            Blocker::Environment { name, through: None } => blocked(format!("environment {name} runs {role} {version}"))
                 .next("fix:", format!("{} --env {}", command("promote", &format!("{role}@{successor}")), quoted(name)), ""),
             Blocker::Environment { name, through: Some(pipeline) } => {
-                held(format!("environment {name} runs {role} {version}, as a step of {pipeline}"))
+                blocked(format!("environment {name} runs {role} {version}, as a step of {pipeline}"))
                     .next("fix:", "promote a version of that pipeline which has a later one", "")
             }
-            Blocker::Step { pipeline, step, pinned: true } => held(format!("step `{step}` of {pipeline} pins {role} {version}"))
+            Blocker::Step { pipeline, step, pinned: true } => blocked(format!("step `{step}` of {pipeline} pins {role} {version}"))
                 .next("fix:", format!("drop or raise the pin in suites/{pipeline}.toml, then {}", command("accept", pipeline)), ""),
-            Blocker::Step { pipeline, step, .. } => held(format!("step `{step}` of {pipeline} runs {role} {version}"))
+            Blocker::Step { pipeline, step, .. } => blocked(format!("step `{step}` of {pipeline} runs {role} {version}"))
                 .next("fix:", format!("give {role} a new version, or change that step"), ""),
             Blocker::Consumer { name, range } => {
-                held(format!("consumer {name} reads {range}, and no other live version of {role} is in that range"))
+                blocked(format!("consumer {name} reads {range}, and no other live version of {role} is in that range"))
                     .next("fix:", format!("update {name}, and then its versions in roledrift.toml"), "")
             }
-            Blocker::Artifacts(kept) => self.advise(kept, held(format!(
+            Blocker::Artifacts(kept) => self.advise(kept, blocked(format!(
                 "{role} {version} has {} neither migrated nor expired: {}{}",
                 plural(kept.count, "stored artifact"),
                 listed(&kept.ids),

@@ -13,7 +13,7 @@ struct Queue {
     out: Box<dyn Write>,
     /// The first task that is not closed.
     turn: usize,
-    held: BTreeMap<usize, Vec<Artifact>>,
+    buffered: BTreeMap<usize, Vec<Artifact>>,
     closed: BTreeSet<usize>,
     has_any: bool,
     /// Once a write has failed, every task fails, so that no more is paid for.
@@ -22,8 +22,8 @@ struct Queue {
 
 impl InOrder {
     pub fn new(out: Box<dyn Write>) -> Self {
-        let (held, closed) = Default::default();
-        InOrder(Queue { out, turn: 0, held, closed, has_any: false, broken: None }.into())
+        let (buffered, closed) = Default::default();
+        InOrder(Queue { out, turn: 0, buffered, closed, has_any: false, broken: None }.into())
     }
 
     pub fn has_any(&self) -> bool {
@@ -33,7 +33,7 @@ impl InOrder {
     /// Writes what waited for a task that was interrupted.
     pub fn flush(self) -> Result<()> {
         let mut state = self.0.into_inner();
-        std::mem::take(&mut state.held).values().flatten().try_for_each(|it| state.write(it))
+        std::mem::take(&mut state.buffered).values().flatten().try_for_each(|it| state.write(it))
     }
 }
 
@@ -49,7 +49,7 @@ impl Queue {
 
     fn catch_up(&mut self) -> Result<()> {
         loop {
-            let due = self.held.remove(&self.turn).unwrap_or_default();
+            let due = self.buffered.remove(&self.turn).unwrap_or_default();
             due.iter().try_for_each(|artifact| self.write(artifact))?;
             if !self.closed.remove(&self.turn) {
                 return self.broken.clone().map_or(Ok(()), Err);
@@ -63,7 +63,7 @@ impl Sink for InOrder {
     fn put(&self, at: usize, artifact: Artifact) -> Result<()> {
         let mut state = self.0.borrow_mut();
         state.has_any = true;
-        state.held.entry(at).or_default().push(artifact);
+        state.buffered.entry(at).or_default().push(artifact);
         state.catch_up()
     }
 

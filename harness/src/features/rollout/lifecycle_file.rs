@@ -96,7 +96,7 @@ pub fn with(
 /// A suite's `retention`. What a role without a suite has made is kept for ever.
 pub fn retention(project: &Project, role: &str) -> Result<Retention> {
     #[derive(Deserialize)]
-    struct Suite {
+    struct SuiteSteps {
         retention: Option<String>,
     }
     let path = project.root.join(suite::suite_file(role));
@@ -104,10 +104,10 @@ pub fn retention(project: &Project, role: &str) -> Result<Retention> {
         return Ok(Retention::Forever);
     }
     let file = TomlFile::read(&path)?;
-    suite::retention_in(&file, file.parse::<Suite>()?.retention.as_deref())
+    suite::retention_in(&file, file.parse::<SuiteSteps>()?.retention.as_deref())
 }
 
-/// The suites that have steps, which may hold a version, by name.
+/// The suites that have steps, which may need a version, by name.
 pub fn pipelines(project: &Project) -> Result<Vec<(String, Definition)>> {
     let mut pipelines = Vec::new();
     for name in project.role_names()? {

@@ -9,8 +9,8 @@ pub mod environments_file;
 pub mod hook;
 pub mod in_order;
 pub mod lifecycle_file;
+pub mod pipeline_task;
 pub mod promotion;
-pub mod relay;
 pub mod releases;
 pub mod retirement;
 pub mod routing;
@@ -55,7 +55,7 @@ fn commands() -> Vec<Command> {
         Command::new("deprecate", "Warn whoever still uses a version", commands::deprecate::run),
         Command::new(
             "retire",
-            "End a deprecated version's life, once nothing holds it",
+            "End a deprecated version's life, once nothing needs it",
             commands::retire::run,
         ),
     ]

@@ -77,12 +77,12 @@ impl<'a> Retirement<'a> {
         ending.reason =
             reason.map(str::trim).filter(|it| !it.is_empty()).map(String::from).or(ending.reason);
         let candidate = self.candidate()?;
-        let holds = self.users(&candidate)?;
-        let findings = holds.iter().map(|it| candidate.finding(it, Level::Notice)).collect();
+        let blockers = self.users(&candidate)?;
+        let findings = blockers.iter().map(|it| candidate.finding(it, Level::Notice)).collect();
         let next =
             format!("next: {}", command("retire", &format!("{}@{}", self.role, self.version)));
         let notes = ending.retired.is_none().then_some(next).into_iter().collect();
-        Ok(Run { findings, notes, ..self.set("deprecate", Some(ending), holds)? })
+        Ok(Run { findings, notes, ..self.set("deprecate", Some(ending), blockers)? })
     }
 
     pub fn revive(&self) -> Result<Run> {
@@ -95,14 +95,14 @@ impl<'a> Retirement<'a> {
             return self.set("retire", old, Vec::new());
         }
         let candidate = self.candidate()?;
-        let mut holds = Vec::from_iter(old.is_none().then_some(Blocker::NotDeprecated));
-        holds.extend(self.users(&candidate)?);
+        let mut blockers = Vec::from_iter(old.is_none().then_some(Blocker::NotDeprecated));
+        blockers.extend(self.users(&candidate)?);
         let stored = self.stored(hooks, &candidate)?;
-        holds.extend((stored.kept.count > 0).then_some(Blocker::Artifacts(stored.kept)));
+        blockers.extend((stored.kept.count > 0).then_some(Blocker::Artifacts(stored.kept)));
         let mut findings: Vec<Finding> =
-            holds.iter().map(|it| candidate.finding(it, Level::Error)).collect();
+            blockers.iter().map(|it| candidate.finding(it, Level::Error)).collect();
         findings.extend(stored.doubt);
-        let is_free = holds.is_empty() && stored.unknown.is_none();
+        let is_free = blockers.is_empty() && stored.unknown.is_none();
         if is_free {
             findings.extend(self.stranded_pipelines(&candidate)?);
         }
@@ -110,7 +110,7 @@ impl<'a> Retirement<'a> {
         Ok(Run {
             findings,
             error: stored.unknown.map(Into::into),
-            ..self.set("retire", ending, holds)?
+            ..self.set("retire", ending, blockers)?
         })
     }
 
@@ -122,7 +122,7 @@ impl<'a> Retirement<'a> {
         jiff::tz::Offset::UTC.to_datetime(self.now).date()
     }
 
-    fn set(&self, command: &str, ending: Option<Ending>, holds: Vec<Blocker>) -> Result<Run> {
+    fn set(&self, command: &str, ending: Option<Ending>, blockers: Vec<Blocker>) -> Result<Run> {
         let (root, mut wrote) = (&self.project.root, None);
         if ending.as_ref() != self.ending() {
             let mut commit = Commit::default();
@@ -134,14 +134,14 @@ impl<'a> Retirement<'a> {
             )?);
             wrote = commit.apply(root)?.pop();
         }
-        let standing = VersionState {
+        let version_state = VersionState {
             role: self.role.into(),
             version: self.version.clone(),
             ending,
             wrote,
-            holds,
+            blockers,
         };
-        Ok(Run::answering(command, standing))
+        Ok(Run::answering(command, version_state))
     }
 
     fn candidate(&self) -> Result<Candidate<'_>> {
@@ -157,9 +157,9 @@ impl<'a> Retirement<'a> {
         })
     }
 
-    /// The environments, steps and consumers that hold it.
+    /// The environments, steps and consumers that need it.
     fn users(&self, candidate: &Candidate) -> Result<Vec<Blocker>> {
-        let (project, mut holds) = (self.project, Vec::new());
+        let (project, mut blockers) = (self.project, Vec::new());
         for environment in environments_file::read(&project.root)?.all {
             for (role, deployment) in &environment.roles {
                 for version in deployment.versions() {
@@ -170,7 +170,7 @@ impl<'a> Retirement<'a> {
                         }
                         _ => continue,
                     };
-                    holds.push(Blocker::Environment { name: environment.name.clone(), through });
+                    blockers.push(Blocker::Environment { name: environment.name.clone(), through });
                 }
             }
         }
@@ -180,7 +180,7 @@ impl<'a> Retirement<'a> {
                 let is_within = step.pinned
                     && step.definition.all_steps().iter().any(|it| candidate.is_run_by(it));
                 if is_within || candidate.is_run_by(step) {
-                    holds.push(Blocker::Step {
+                    blockers.push(Blocker::Step {
                         pipeline: pipeline.clone(),
                         step: step.id.clone(),
                         pinned: step.pinned,
@@ -188,10 +188,10 @@ impl<'a> Retirement<'a> {
                 }
             }
         }
-        holds.extend(
-            project.consumers_of(self.role).into_iter().filter_map(|it| candidate.held_by(it)),
+        blockers.extend(
+            project.consumers_of(self.role).into_iter().filter_map(|it| candidate.blocker_from(it)),
         );
-        Ok(holds)
+        Ok(blockers)
     }
 
     /// Whether a recorded version of another suite has the candidate among its steps.
@@ -226,7 +226,7 @@ impl<'a> Retirement<'a> {
         let mut stored = Stored::default();
         let cannot_know = |why: &str| {
             let message =
-                format!("cannot know whether stored artifacts hold {role} {}: {why}", self.version);
+                format!("cannot know whether stored artifacts need {role} {}: {why}", self.version);
             let remedy = format!(
                 "add them with roledrift graph ingest FILE; if its output is not stored, set retention = \"none\" in suites/{role}.toml"
             );

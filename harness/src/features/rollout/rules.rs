@@ -16,7 +16,7 @@ crate::gate::declare_rules! {
     VERSION_RETIRED = "version-retired", Error, "retiring.md#using-such-a-version",
         "A command, a step or an environment uses a retired version.",
         "Move to a live one.";
-    VERSION_HELD = "version-held", Error, "retiring.md#what-holds-a-version",
+    VERSION_HELD = "version-held", Error, "retiring.md#what-blocks-retirement",
         "Something still needs a version that is to be retired. From `deprecate` it is a notice.",
         "Each finding names its own.";
     RETENTION_DOUBTFUL = "retention-doubtful", Warning, "retiring.md#retention",

@@ -1,6 +1,6 @@
 //! Running releases on tasks for their own sake, and stamping each reply. No reply is kept or reused.
 
-use super::relay::{PipelineTask, TaskProgress};
+use super::pipeline_task::{PipelineTask, TaskProgress};
 use super::stamping;
 use crate::error::{Error, Result};
 use crate::gate::{Expected, listed, plural};
@@ -40,7 +40,7 @@ pub type AtCheckpoints = BTreeMap<String, Vec<String>>;
 
 pub struct Service<'a> {
     engine: &'a Engine<'a>,
-    players: Vec<ReleaseRunner<'a>>,
+    runners: Vec<ReleaseRunner<'a>>,
     jobs: Vec<Job<'a>>,
 }
 
@@ -68,46 +68,47 @@ impl<'a> Service<'a> {
         if let Some(name) = approved.iter().find(|it| !checkpoints.contains(it.as_str())) {
             return Err(Error::unknown("checkpoint", name, checkpoints));
         }
-        let players = releases.iter().map(|release| ReleaseRunner::new(engine, release, approved));
-        let players = players.collect::<Result<Vec<_>>>()?;
+        let runners = releases.iter().map(|release| ReleaseRunner::new(engine, release, approved));
+        let runners = runners.collect::<Result<Vec<_>>>()?;
         for job in &jobs {
-            players[job.release].vet(job)?;
+            runners[job.release].vet(job)?;
         }
         let is_open = |job: &Job| job.earlier.iter().all(|it| it.details.step.is_some());
         let jobs = jobs.into_iter().filter(is_open).collect();
-        Ok(Service { engine, players, jobs })
+        Ok(Service { engine, runners, jobs })
     }
 
     /// For a pipeline it counts every step, also those that are done or behind a checkpoint.
     pub fn expected(&self) -> Result<Expected> {
         let mut total = Expected::default();
-        for (at, player) in self.players.iter().enumerate() {
+        for (at, runner) in self.runners.iter().enumerate() {
             let tasks = self.jobs.iter().filter(|job| job.release == at).map(|job| job.task);
-            total = total.and(player.lacking(tasks)?.expected(u64::MAX, None), true);
+            total = total.and(runner.lacking(tasks)?.expected(u64::MAX, None), true);
         }
         Ok(total)
     }
 
     /// One task's failure stops no other. The error tells of the first, and of what is left.
-    pub async fn serve(&self, sink: &dyn Sink, held: &mut AtCheckpoints) -> Result<()> {
+    pub async fn serve(&self, sink: &dyn Sink, at_checkpoints: &mut AtCheckpoints) -> Result<()> {
         let widths =
             self.engine.project.carriers.values().filter_map(|it| it.connection.concurrency);
         let window = widths.map(|width| width.saturating_mul(2)).fold(WINDOW, usize::max);
         let (mut waiting, mut running) = (self.jobs.iter().enumerate(), FuturesUnordered::new());
         let (mut first, mut failed, mut in_a_row) = (None, Vec::new(), 0);
-        self.engine.progress.begin(&self.players[0].release.role, self.jobs.len() as u64);
+        self.engine.progress.begin(&self.runners[0].release.role, self.jobs.len() as u64);
         loop {
             while running.len() < window && in_a_row < PATIENCE {
                 let Some((at, job)) = waiting.next() else { break };
                 running.push(async move {
-                    let played = self.players[job.release].play(job, &|it| sink.put(at, it)).await;
-                    (at, sink.close(at).and(played))
+                    let outcome_of_job =
+                        self.runners[job.release].run_job(job, &|it| sink.put(at, it)).await;
+                    (at, sink.close(at).and(outcome_of_job))
                 });
             }
             match running.next().await {
                 Some((at, Ok(checkpoints))) => {
                     for step in checkpoints {
-                        held.entry(step).or_default().push(self.jobs[at].task.id.clone());
+                        at_checkpoints.entry(step).or_default().push(self.jobs[at].task.id.clone());
                     }
                     in_a_row = 0;
                 }
@@ -193,7 +194,7 @@ impl<'a> ReleaseRunner<'a> {
     }
 
     /// Gives the checkpoints that the task stopped at.
-    async fn play(
+    async fn run_job(
         &self,
         job: &Job<'_>,
         put: &dyn Fn(Artifact) -> Result<()>,
@@ -207,14 +208,14 @@ impl<'a> ReleaseRunner<'a> {
         };
         if let Some((flow, pipeline)) = self.flow.as_ref().zip(release.definition.pipeline.as_ref())
         {
-            let relay = PipelineTask {
+            let pipeline_task = PipelineTask {
                 release,
                 pipeline,
                 earlier: job.earlier,
                 approved: self.approved,
                 put,
             };
-            return match relay.run(flow, &self.source, task).await? {
+            return match pipeline_task.run(flow, &self.source, task).await? {
                 TaskProgress::End(artifact) => put(*artifact).map(|()| Vec::new()),
                 TaskProgress::Checkpoints(steps) => Ok(steps),
             };

@@ -19,7 +19,7 @@ enum PromptMatch {
     Exact,
 }
 
-/// Holds `live` against each of `versions`, which are recorded, lowest first.
+/// Compares `live` with each of `versions`, which are recorded, lowest first.
 pub fn verify(project: &Project, role: &str, versions: &[Version], live: &str) -> Result<Verified> {
     let live = live.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let mut fits = Vec::new();

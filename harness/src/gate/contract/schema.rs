@@ -113,7 +113,7 @@ impl SchemaWalk<'_> {
         }
     }
 
-    /// Holds each new form against the old one that is most like it.
+    /// Compares each new form with the old one that is most like it.
     fn union(&mut self, path: &Path, kind: Types, old: &[Shape], new: &[Shape]) {
         let mut unmatched: BTreeSet<usize> = (0..old.len()).collect();
         let mut has_broken = false;

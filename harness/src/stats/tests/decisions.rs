@@ -104,7 +104,7 @@ fn a_few_tasks_with_expected_do_not_block_a_pass() {
 
 #[test]
 fn a_stray_outcome_does_not_hide_a_lean() {
-    // z is 3.8 for the lean, and 4.5 for the stray in one deal of 21.
+    // z is 3.8 for the lean, and 4.5 for the stray in one permutation of 21.
     let lean = tasks(129, &[10, 10], &[1]).and(75, &[10, 10], &[0, 1]).and(1, &[19, 0, 1], &[1]);
     assert_eq!(lean.compare(Only).decision, Shifted);
 }

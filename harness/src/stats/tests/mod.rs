@@ -1,6 +1,5 @@
 mod by_hand;
 mod cells;
-mod course;
 mod decisions;
 mod exactness;
 mod measures;
@@ -10,6 +9,7 @@ mod pipelines;
 mod promises;
 mod properties;
 mod replies;
+mod sequential;
 mod simulation;
 mod unpaired;
 

@@ -70,7 +70,7 @@ fn the_tasks_that_it_asks_for_do_settle_it() {
 fn false_alarms_and_misses_keep_to_their_promises() {
     const TRIALS: usize = 400;
     let mut rng = Rng::with_seed(1);
-    // A task's samples all agree, which would fool a test that dealt samples and not tasks.
+    // A task's samples all agree, which would fool a test that permuted samples and not tasks.
     let mut arm = |tasks, rate: f64| -> Vec<Tally> {
         let task = |_| {
             let samples = rng.u32(1..6);

@@ -29,7 +29,7 @@ fn job(repository: &Repository, name: &str, branch: &str) -> (Ran, Project) {
 }
 
 #[test]
-fn a_merge_request_is_held_to_its_base() {
+fn a_merge_request_is_compared_with_its_base() {
     let model = steady_model();
     let repository = Repository::new(&model, "gitlab");
     job(&repository, "roledrift", "main").0.exits(0);

@@ -78,7 +78,7 @@ impl GitHub {
         }
         let mut all = Ran { code: 0, stdout: String::new(), stderr: String::new() };
         for step in action["runs"]["steps"].as_array().unwrap() {
-            if !context.holds(&text(&step["if"]), all.code != 0) {
+            if !context.is_true(&text(&step["if"]), all.code != 0) {
                 continue;
             }
             temp.write("output", "");
@@ -196,7 +196,7 @@ impl Context {
         expression.replace_all(&text(value), |it: &Captures| self.get(&it[1])).into()
     }
 
-    fn holds(&self, condition: &str, has_failed: bool) -> bool {
+    fn is_true(&self, condition: &str, has_failed: bool) -> bool {
         let term = |term: &str| match term.split(' ').collect::<Vec<_>>()[..] {
             ["" | "always()" | "!cancelled()"] => true,
             [name, "==", value] => self.get(name) == value.trim_matches('\''),

@@ -31,7 +31,7 @@ const FREE: [&str; 17] = [
     "samples_to_settle",
 ];
 
-/// Under these keys stands the user's own data, of which all is held.
+/// Under these keys stands the user's own data, all of which is compared.
 const DATA: [&str; 4] = ["payload", "definition", "contract", "artifact"];
 
 fn drop_free(value: &mut Value) {

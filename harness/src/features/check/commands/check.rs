@@ -15,7 +15,7 @@ pub struct Args {
     /// Roles to check [default: all]
     #[arg(value_name = "ROLE")]
     roles: Vec<String>,
-    /// Also hold the change to the goldens, suites and settings of this git branch or commit
+    /// Also check the change against the goldens, suites and settings of this git branch or commit
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Replay even a role whose accepted evidence stands

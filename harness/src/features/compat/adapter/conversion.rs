@@ -60,7 +60,7 @@ impl Conversion {
                 }
             }
             conversion.relabel = relabelling(source, target, rules)?;
-            Fit { conversion: &mut conversion, source, target }.hold(drops_freely)
+            Fit { conversion: &mut conversion, source, target }.check(drops_freely)
         };
         prepare().map_err(|error| Error {
             message: format!("from {} to {}, {}", source.version, target.version, error.message),

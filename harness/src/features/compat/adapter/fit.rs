@@ -77,18 +77,18 @@ pub struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     /// Completes the conversion with the objects that it empties and makes, and refuses one that cannot fit.
-    pub fn hold(mut self, drops_freely: bool) -> Result<()> {
-        self.hold_lists()?;
-        self.hold_verdict()?;
+    pub fn check(mut self, drops_freely: bool) -> Result<()> {
+        self.check_lists()?;
+        self.check_verdict()?;
         if let Some(schema) = self.source.schema() {
-            self.hold_source(schema, drops_freely)?;
+            self.check_source(schema, drops_freely)?;
         }
         if let Some(schema) = self.target.schema() {
             self.conversion
                 .defaults
                 .iter()
-                .try_for_each(|it| hold_default(schema, &it.0, &it.1))?;
-            self.hold_target(&Path::default(), &Shape::all(schema, schema))?;
+                .try_for_each(|it| check_default(schema, &it.0, &it.1))?;
+            self.check_target(&Path::default(), &Shape::all(schema, schema))?;
         }
         Ok(())
     }
@@ -97,7 +97,7 @@ impl<'a> Fit<'a> {
         self.conversion.moves.values().filter_map(|(from, to)| Some((from, to.as_ref()?)))
     }
 
-    fn hold_lists(&self) -> Result<()> {
+    fn check_lists(&self) -> Result<()> {
         let item = |path: &Path| {
             let end =
                 path.0.iter().rposition(|step| *step == PathSegment::Each).map_or(0, |at| at + 1);
@@ -115,7 +115,7 @@ impl<'a> Fit<'a> {
         }
     }
 
-    fn hold_verdict(&self) -> Result<()> {
+    fn check_verdict(&self) -> Result<()> {
         let [was, now] = [self.source, self.target].map(|it| Path::parse(it.verdict_field));
         if self.target.labels().is_empty() || lacks(self.target, &now) {
             return Ok(());
@@ -138,7 +138,7 @@ impl<'a> Fit<'a> {
         lacks(self.target, path) && parent.is_none_or(|it| it.shapes.iter().any(lists))
     }
 
-    fn hold_source(&mut self, schema: &Value, drops_freely: bool) -> Result<()> {
+    fn check_source(&mut self, schema: &Value, drops_freely: bool) -> Result<()> {
         let (mut taken, mut emptied) = (BTreeMap::new(), Vec::new());
         for path in Path::all_in(schema, |_| true) {
             let rule = self.conversion.moves.get(&path.to_string());
@@ -178,7 +178,7 @@ impl<'a> Fit<'a> {
         defaults.chain(self.moves().map(|it| it.1)).any(|it| it.starts_with(path))
     }
 
-    fn hold_target(&mut self, path: &Path, shapes: &[Shape]) -> Result<()> {
+    fn check_target(&mut self, path: &Path, shapes: &[Shape]) -> Result<()> {
         let verdict = Path::parse(self.target.verdict_field);
         let holds_verdict = !self.source.labels().is_empty() && verdict.starts_with(path);
         if holds_verdict && *path == verdict {
@@ -225,13 +225,13 @@ impl<'a> Fit<'a> {
             let is_required =
                 matches!(&step, PathSegment::Field(name) if form.required.contains(&**name));
             let path = path.then(step);
-            self.hold_presence(&path, is_required)?;
-            self.hold_target(&path, &Shape::all(form.root, inner))?;
+            self.check_presence(&path, is_required)?;
+            self.check_target(&path, &Shape::all(form.root, inner))?;
         }
         Ok(())
     }
 
-    fn hold_presence(&mut self, path: &Path, is_required: bool) -> Result<()> {
+    fn check_presence(&mut self, path: &Path, is_required: bool) -> Result<()> {
         let defaults = || self.conversion.defaults.iter().map(|it| &it.0);
         let found = self.found(path);
         if defaults().any(|it| it == path) {
@@ -264,7 +264,7 @@ impl<'a> Fit<'a> {
     }
 }
 
-fn hold_default(schema: &Value, path: &Path, value: &Value) -> Result<()> {
+fn check_default(schema: &Value, path: &Path, value: &Value) -> Result<()> {
     let (Some(holder), Some(step)) = (path.parent().find(schema), path.0.last()) else {
         return Ok(());
     };

@@ -56,7 +56,7 @@ impl<'a> Adapters<'a> {
         offers
     }
 
-    /// Holds one major's mapping against the contracts at both of its ends.
+    /// Checks one major's mapping against the contracts at both of its ends.
     pub fn check(self, major: u64) -> Result<()> {
         let (mapping, canonical) = (&self.mappings.of_major[&major], self.mappings.canonical);
         let (own, target) = (self.highest(major)?, self.highest(canonical)?);

@@ -38,7 +38,7 @@ impl Matrix {
     }
 
     /// What stands against putting `version` into use: an error for each consumer that it would
-    /// break, whatever that one's range, and a warning for each that holds outside its range.
+    /// break, whatever that one's range, and a warning for each that is compatible outside its range.
     pub fn findings_for(&self, version: &Version) -> Vec<Finding> {
         let finding = |column: &Column| {
             let cell = column.cells.iter().find(|cell| cell.version == *version)?;

@@ -47,7 +47,7 @@ pub struct RunSample {
     pub outcome: Arc<str>,
 }
 
-/// Two recordings that spell each outcome alike. What either says of a task holds for both.
+/// Two recordings that spell each outcome alike. What either says of a task applies to both.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sides {
     pub before: Recording,

@@ -234,7 +234,7 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// With no labels to hold it against, a full stop or another Unicode form would pass for a shift.
+/// With no labels to match it with, a full stop or another Unicode form would pass for a shift.
 fn loose_key(spelling: &str) -> String {
     let composed = ComposingNormalizerBorrowed::new_nfkc().normalize(spelling);
     label_key(composed.strip_suffix('.').unwrap_or(&composed))

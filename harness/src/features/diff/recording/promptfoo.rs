@@ -21,7 +21,7 @@ struct Results<T> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct PromptfooSample {
-    test_case: Test,
+    test_case: ResultTestCase,
     prompt: Named,
     provider: Named,
     #[serde(default)]
@@ -35,7 +35,7 @@ struct PromptfooSample {
 }
 
 #[derive(Deserialize)]
-struct Test {
+struct ResultTestCase {
     description: Option<String>,
     vars: Option<BTreeMap<String, Value>>,
     assert: Option<Vec<Value>>,
@@ -115,7 +115,7 @@ impl Named {
     }
 }
 
-impl Test {
+impl ResultTestCase {
     /// Those that begin with `_` are promptfoo's own, and differ from run to run.
     fn variables(&self) -> Vec<(&String, &Value)> {
         self.vars.iter().flatten().filter(|(name, _)| !name.starts_with('_')).collect()

@@ -282,12 +282,12 @@ mod tests {
 
     #[test]
     fn no_hunk_gives_the_old_prompt_and_all_give_the_new() {
-        let mut chance = fastrand::Rng::with_seed(1);
+        let mut rng = fastrand::Rng::with_seed(1);
         let carrier = CarrierSpec::default();
         for _ in 0..2000 {
             let [old, new] = [(); 2].map(|()| {
-                let pieces = (0..chance.usize(..12))
-                    .map(|_| ["a\n", "b\n", "\n", "c", "\r"][chance.usize(..5)]);
+                let pieces =
+                    (0..rng.usize(..12)).map(|_| ["a\n", "b\n", "\n", "c", "\r"][rng.usize(..5)]);
                 prompted(pieces.collect())
             });
             let parts = Parts::between((&old, &carrier), (&new, &carrier));

@@ -52,7 +52,7 @@ impl Window {
         }
     }
 
-    pub fn holds(&self, time: Timestamp) -> bool {
+    pub fn contains(&self, time: Timestamp) -> bool {
         self.since.is_none_or(|it| it <= time) && self.until.is_none_or(|it| time <= it)
     }
 }

@@ -22,7 +22,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 const CACHE_KIB: i32 = 100 << 10;
 const REJECTS: &str = "rejects";
 const REJECTS_LISTED: usize = 1000;
-const STAMPS_HELD: usize = 4096;
+const MOST_CACHED_STAMPS: usize = 4096;
 
 /// What the lines of one batch share.
 struct Batch<'a> {
@@ -136,7 +136,7 @@ impl Graph {
         let stamp = match batch.stamps.get(&observed.stamp) {
             Some(&row) => row,
             None => {
-                if batch.stamps.len() >= STAMPS_HELD {
+                if batch.stamps.len() >= MOST_CACHED_STAMPS {
                     batch.stamps.clear();
                 }
                 let row = self.stamp_row(&observed.stamp)?;

@@ -147,7 +147,7 @@ impl Graph {
         Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?)
     }
 
-    /// Holds one state of the graph still, for an answer that takes several queries.
+    /// Reads one snapshot of the graph, for an answer that takes several queries.
     fn snapshot(&self) -> Result<Option<Transaction<'_>>> {
         Ok(self.db.is_autocommit().then(|| self.db.unchecked_transaction()).transpose()?)
     }

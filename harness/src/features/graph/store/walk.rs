@@ -86,7 +86,7 @@ impl<'a> GraphWalk<'a> {
                     None => {
                         // From a version or a carrier, the window has picked the first artifacts already.
                         let counts =
-                            !is_from_artifact || self.question.window.holds(edge.by.time());
+                            !is_from_artifact || self.question.window.contains(edge.by.time());
                         places.insert(edge.other.row, visits.len());
                         visits.push(VisitedNode {
                             node: edge.other,

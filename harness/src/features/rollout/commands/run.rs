@@ -65,7 +65,7 @@ pub fn run(args: &Args, cx: &Context, file: Option<&Path>) -> Result<()> {
         let earlier = earlier.get(&task.id).map_or(&[][..], Vec::as_slice);
         jobs.push(Job { task, release: router.route(task, earlier)?, earlier });
     }
-    let (mut sink, mut held, mut endings) = (None, AtCheckpoints::new(), Vec::new());
+    let (mut sink, mut at_checkpoints, mut endings) = (None, AtCheckpoints::new(), Vec::new());
     let served = args.spending.run(&project, async |engine| {
         let service = Service::new(engine, &router.releases, jobs, &args.approve)?;
         if engine.is_dry_run() {
@@ -79,9 +79,9 @@ pub fn run(args: &Args, cx: &Context, file: Option<&Path>) -> Result<()> {
         let mut tee = Tee { out, endings: Vec::new() };
         cx.hooks.each().for_each(|it| it.copy_artifacts(&project, &mut tee));
         endings = tee.endings;
-        service.serve(sink.insert(InOrder::new(tee.out)), &mut held).await
+        service.serve(sink.insert(InOrder::new(tee.out)), &mut at_checkpoints).await
     });
-    for (step, mut tasks) in held {
+    for (step, mut tasks) in at_checkpoints {
         tasks.sort();
         note(&format!(
             "{} stopped at the checkpoint `{step}` ({}). Read each hand-off, edit its payload if need be, \
@@ -95,7 +95,7 @@ pub fn run(args: &Args, cx: &Context, file: Option<&Path>) -> Result<()> {
     let flushed = sink.map_or(Ok(()), InOrder::flush);
     endings.into_iter().filter_map(|end| end()).for_each(|warning| note(&warning));
     served.and(flushed).map_err(|error| match error.remedy.clone() {
-        // What the gate says of its store of samples does not hold here.
+        // What the gate says of its store of samples does not apply here.
         _ if matches!(error.reason, Reason::Resumable | Reason::ScorerFailed) => {
             error.remedy(GO_ON)
         }

@@ -28,9 +28,9 @@ pub enum TaskProgress {
     Checkpoints(Vec<String>),
 }
 
-/// A relay under way.
+/// The artifacts of one task's steps, while it runs.
 struct StepJournal<'a> {
-    relay: &'a PipelineTask<'a>,
+    pipeline_task: &'a PipelineTask<'a>,
     task: &'a Task,
     /// The id of each step's latest artifact.
     ids: RefCell<HashMap<&'a str, String>>,
@@ -47,15 +47,15 @@ impl PipelineTask<'_> {
         for step in &self.pipeline.steps {
             let is_approved =
                 |it: &&Artifact| it.details.approved || self.approved.contains(&step.id);
-            if let Some((name, held)) =
+            if let Some((name, earlier)) =
                 step.handoff_variable().zip(self.latest(step).filter(is_approved))
             {
                 // The task's own hand-off comes first.
                 let handoff = task.variables.entry(name).or_default();
                 if handoff.trim().is_empty() {
-                    let reply = reply(held, step);
+                    let reply = reply(earlier, step);
                     *handoff =
-                        if reply.text.is_empty() { shown(&held.payload) } else { reply.text };
+                        if reply.text.is_empty() { shown(&earlier.payload) } else { reply.text };
                 }
             }
         }
@@ -64,24 +64,25 @@ impl PipelineTask<'_> {
             .steps
             .iter()
             .filter_map(|it| Some((&*it.id, self.latest(it)?.id.clone())));
-        let leg = StepJournal { relay: self, task: &task, ids: RefCell::new(ids.collect()) };
+        let journal =
+            StepJournal { pipeline_task: self, task: &task, ids: RefCell::new(ids.collect()) };
         let passage =
-            flow.run(source, (&task, 0), Checkpoints::Stop(&leg), &Halt::default()).await?;
+            flow.run(source, (&task, 0), Checkpoints::Stop(&journal), &Halt::default()).await?;
         let steps = self.pipeline.steps.iter().zip(&passage.steps);
-        let held = steps.filter(|(step, done)| done.as_ref().is_some_and(|it| it.is_held(step)));
-        let held: Vec<String> = held.map(|(step, _)| step.id.clone()).collect();
+        let waiting = steps.filter(|(step, done)| done.as_ref().is_some_and(|it| it.is_held(step)));
+        let waiting: Vec<String> = waiting.map(|(step, _)| step.id.clone()).collect();
         // The merge, too, waits for a person.
-        let Some(end) = passage.end.as_ref().filter(|_| held.is_empty()) else {
-            return Ok(TaskProgress::Checkpoints(held));
+        let Some(end) = passage.end.as_ref().filter(|_| waiting.is_empty()) else {
+            return Ok(TaskProgress::Checkpoints(waiting));
         };
         let mut artifact = stamping::artifact(self.release, &task.id, &end.reply);
         artifact.verdict = Some(end.observation.outcome.clone());
         // Where the step that gives the verdict was skipped, the outcome comes from those before it.
         let all = self.pipeline.steps.iter();
         let counted =
-            leg.ids_of(all.clone().filter(|it| self.pipeline.counts(it)).map(|it| &it.id));
+            journal.ids_of(all.clone().filter(|it| self.pipeline.counts(it)).map(|it| &it.id));
         artifact.derived_from =
-            if counted.is_empty() { leg.ids_of(all.map(|it| &it.id)) } else { counted };
+            if counted.is_empty() { journal.ids_of(all.map(|it| &it.id)) } else { counted };
         Ok(TaskProgress::End(artifact.into()))
     }
 
@@ -106,10 +107,10 @@ fn reply(artifact: &Artifact, step: &Step) -> Reply {
 }
 
 /// A person's edit of a hand-off must come to what they meant: `outcome` is what its payload reads as.
-fn refuse_misedited(held: &Artifact, outcome: &str) -> Result<()> {
-    let fault = match held.verdict.as_deref() {
+fn refuse_misedited(earlier: &Artifact, outcome: &str) -> Result<()> {
+    let fault = match earlier.verdict.as_deref() {
         Some(verdict) if verdict == outcome => return Ok(()),
-        Some(verdict) if held.details.seal.as_ref().is_some_and(|it| *it != held.seal()) => {
+        Some(verdict) if earlier.details.seal.as_ref().is_some_and(|it| *it != earlier.seal()) => {
             format!("its `verdict` was made `{verdict}`, and its payload reads as `{outcome}`")
         }
         _ if !is_answer(outcome) => format!("its payload reads as `{outcome}`"),
@@ -117,7 +118,7 @@ fn refuse_misedited(held: &Artifact, outcome: &str) -> Result<()> {
     };
     Err(Error::input(format!(
         "the hand-off {} of task `{}` is not approved: {fault}",
-        held.id, held.task
+        earlier.id, earlier.task
     ))
     .remedy("the payload is what goes on: mend it, and run this again"))
 }
@@ -132,24 +133,24 @@ impl Journal for StepJournal<'_> {
     fn recall(&self, step: &Step) -> Option<StepResult> {
         // What was made from a hand-off that has since been replaced is made again.
         let inputs = self.ids_of(step.needs.iter());
-        let artifact = self.relay.latest(step).filter(|it| it.derived_from == inputs)?;
+        let artifact = self.pipeline_task.latest(step).filter(|it| it.derived_from == inputs)?;
         let observation = Observation::of(artifact.verdict.as_deref().unwrap_or(UNREADABLE));
         Some(StepResult { reply: reply(artifact, step), observation, ..StepResult::default() })
     }
 
     fn note(&self, at: usize, done: &StepResult) -> Result<()> {
-        let PipelineTask { release, pipeline, put, .. } = self.relay;
+        let PipelineTask { release, pipeline, put, .. } = self.pipeline_task;
         let step = &pipeline.steps[at];
         let mut artifact = stamping::artifact(&release.of_step(step), &self.task.id, &done.reply);
-        let held = self.relay.latest(step).filter(|_| done.is_approved);
-        if held.is_some_and(|it| it.details.approved && it.payload == artifact.payload) {
+        let earlier = self.pipeline_task.latest(step).filter(|_| done.is_approved);
+        if earlier.is_some_and(|it| it.details.approved && it.payload == artifact.payload) {
             return Ok(());
         }
-        held.map_or(Ok(()), |it| refuse_misedited(it, &done.observation.outcome))?;
+        earlier.map_or(Ok(()), |it| refuse_misedited(it, &done.observation.outcome))?;
         artifact.verdict = Some(done.observation.outcome.clone());
         artifact.details.seal = done.is_held(step).then(|| artifact.seal());
         artifact.derived_from =
-            held.map_or_else(|| self.ids_of(step.needs.iter()), |it| vec![it.id.clone()]);
+            earlier.map_or_else(|| self.ids_of(step.needs.iter()), |it| vec![it.id.clone()]);
         artifact.details.step = Some(step.id.clone());
         artifact.details.pipeline = Some(release.stamp());
         artifact.details.approved = done.is_approved;
