@@ -116,26 +116,3 @@ fn play(command: &dyn Fn(&str) -> Ended, out: &mut dyn Write) -> Result<()> {
     }
     Ok(())
 }
-
-#[cfg(all(test, feature = "embedded"))]
-mod tests {
-    use super::*;
-
-    /// A published crate holds only its own folder, so the role is kept twice.
-    #[test]
-    fn the_repository_gates_the_role_that_the_demo_shows() {
-        let package = Path::new(env!("CARGO_MANIFEST_DIR"));
-        if package.join("Cargo.toml.orig").exists() {
-            return eprintln!("skipped: a published crate has no repository around it");
-        }
-        for (file, text) in starter::files() {
-            let mut gated = std::fs::read_to_string(package.join("..").join(&file)).unwrap();
-            if file == "roledrift.toml" {
-                // The repository's other examples have carriers of their own.
-                let is_shared = |part: &&str| text.contains(part) || !part.contains("[carriers.");
-                gated = gated.split_inclusive("\n\n").filter(is_shared).collect();
-            }
-            assert_eq!(gated, text, "{file} differs from its copy in harness/assets/triage/");
-        }
-    }
-}

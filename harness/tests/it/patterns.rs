@@ -59,3 +59,22 @@ fn mermaid_draws_the_steps_and_marks_those_that_moved() {
     project.append(PROMPT, "flip-20\n");
     insta::assert_snapshot!(project.run("check ship --format mermaid").exits(0).stdout);
 }
+
+/// A published crate holds only its own folder, so the role is kept twice.
+#[test]
+fn the_repository_gates_the_role_that_the_demo_shows() {
+    use crate::repository::{read, root};
+    for (file, asset) in [
+        ("roledrift.toml", "roledrift.toml"),
+        ("suites/triage.toml", "suite.toml"),
+        ("suites/triage/prompt.md", "prompt.md"),
+        ("suites/triage/tasks.csv", "tasks.csv"),
+    ] {
+        let shown = read(&root().join("harness/assets/triage").join(asset));
+        let gated = read(&root().join(file));
+        // The repository's other examples have carriers of their own.
+        let is_shared = |part: &&str| shown.contains(part) || !part.contains("[carriers.");
+        let gated: String = gated.split_inclusive("\n\n").filter(is_shared).collect();
+        assert_eq!(gated, shown, "{file} differs from its copy in harness/assets/triage/");
+    }
+}
