@@ -26,7 +26,7 @@ pub struct Engine<'a> {
     pub project: &'a Project,
     pub progress: &'a dyn Progress,
     pub budget: Budget,
-    lines: RefCell<Vec<(NamedCarrier, Rc<Throttle>)>>,
+    throttles: RefCell<Vec<(NamedCarrier, Rc<Throttle>)>>,
     locks: RefCell<Vec<RoleLock>>,
     /// Carriers that were seen to cut a prompt.
     cut_short: RefCell<BTreeSet<String>>,
@@ -78,7 +78,7 @@ impl<'a> Engine<'a> {
             project,
             progress,
             budget,
-            lines: RefCell::default(),
+            throttles: RefCell::default(),
             locks: RefCell::default(),
             cut_short: RefCell::default(),
             base: RefCell::default(),
@@ -150,14 +150,18 @@ impl<'a> Engine<'a> {
         }
     }
 
-    pub(super) fn open_line(&self, named: &NamedCarrier) -> Option<Rc<Throttle>> {
-        self.lines.borrow().iter().find(|(open, _)| open == named).map(|(_, line)| line.clone())
+    pub(super) fn opened_throttle(&self, named: &NamedCarrier) -> Option<Rc<Throttle>> {
+        self.throttles
+            .borrow()
+            .iter()
+            .find(|(open, _)| open == named)
+            .map(|(_, throttle)| throttle.clone())
     }
 
-    /// The line to a carrier, opened at the first call that needs it.
-    pub(super) fn line(&self, named: &NamedCarrier) -> Result<Rc<Throttle>> {
-        if let Some(line) = self.open_line(named) {
-            return Ok(line);
+    /// A carrier's throttle, opened at the first call that needs it.
+    pub(super) fn throttle(&self, named: &NamedCarrier) -> Result<Rc<Throttle>> {
+        if let Some(throttle) = self.opened_throttle(named) {
+            return Ok(throttle);
         }
         if self.is_dry_run() {
             return Err(Error::unfinished("a dry run makes no call"));
@@ -176,8 +180,8 @@ impl<'a> Engine<'a> {
                  independent samples, and will take any wavering task for a steady one: remove the seed"
             ));
         }
-        let line = Rc::new(Throttle::new(named, carrier::open(named, &self.project.root)?));
-        self.lines.borrow_mut().push((named.clone(), line.clone()));
-        Ok(line)
+        let throttle = Rc::new(Throttle::new(named, carrier::open(named, &self.project.root)?));
+        self.throttles.borrow_mut().push((named.clone(), throttle.clone()));
+        Ok(throttle)
     }
 }

@@ -5,10 +5,12 @@ pub mod control;
 pub mod cores;
 mod engine;
 pub mod estimate;
-pub mod flow;
+pub mod pipeline;
 pub mod rounds;
+pub mod runner;
 pub mod sampler;
-pub mod scoring;
+mod scoring;
+mod single_call;
 pub mod source;
 pub mod throttle;
 

@@ -1,7 +1,7 @@
 //! A reply to an observation, through a command or a judge where the scorer has one.
 
 use super::engine::Engine;
-use super::source::{Call, ReplySource};
+use super::source::{Call, Caller, ReplySource};
 use super::throttle::Halt;
 use crate::carrier::process::Process;
 use crate::carrier::scrub_environment;
@@ -34,7 +34,7 @@ struct JudgeCaller<'a> {
 
 impl<'a> Scoring<'a> {
     pub fn new(engine: &Engine, scorer: &'a Scorer, contract: &'a Contract) -> Result<Self> {
-        let bench = |judge: &'a Judge| -> Result<JudgeCaller<'a>> {
+        let caller = |judge: &'a Judge| -> Result<JudgeCaller<'a>> {
             Ok(JudgeCaller {
                 judge,
                 carrier: engine.project.reach(&judge.carrier_name, &judge.carrier, None),
@@ -50,22 +50,22 @@ impl<'a> Scoring<'a> {
                 .command
                 .as_ref()
                 .map(|program| (program, engine.root_of(program).join("suites"), cores())),
-            judge: scorer.judge.as_deref().map(bench).transpose()?,
+            judge: scorer.judge.as_deref().map(caller).transpose()?,
         })
     }
 
     pub fn judge_carrier(&self) -> Option<&NamedCarrier> {
-        self.judge.as_ref().map(|bench| &bench.carrier)
+        self.judge.as_ref().map(|judge| &judge.carrier)
     }
 
     /// Whether labelling a stored reply would take a call.
     pub fn needs_call(&self, source: &ReplySource, task: &Task, round: u32, reply: &Reply) -> bool {
-        let Some(bench) = self.judge.as_ref().filter(|_| self.reading.outcome(reply) == ANSWERED)
+        let Some(judge) = self.judge.as_ref().filter(|_| self.reading.outcome(reply) == ANSWERED)
         else {
             return false;
         };
-        let is_stored = |request| source.stored(bench.call(task, &request, round)).is_some();
-        !bench.request(task, reply).is_ok_and(is_stored)
+        let is_stored = |request| source.stored(judge.call(task, &request, round)).is_some();
+        !judge.request(task, reply).is_ok_and(is_stored)
     }
 
     pub async fn observe(
@@ -80,10 +80,10 @@ impl<'a> Scoring<'a> {
         if observation.outcome != ANSWERED {
             return Ok(observation);
         }
-        if let Some(bench) = &self.judge {
+        if let Some(judge) = &self.judge {
             let ruling =
-                source.reply(bench.call(task, &bench.request(task, reply)?, round), halt).await?;
-            observation.outcome = bench.reading.outcome(&ruling);
+                source.reply(judge.call(task, &judge.request(task, reply)?, round), halt).await?;
+            observation.outcome = judge.reading.outcome(&ruling);
         } else if let Some((program, folder, cores)) = &self.command {
             let _core = cores.acquire().await;
             halt.check()?;
@@ -102,11 +102,11 @@ impl JudgeCaller<'_> {
     fn call<'c>(&'c self, task: &'c Task, request: &'c Request, round: u32) -> Call<'c> {
         Call {
             carrier: &self.carrier,
-            party: &self.fingerprint,
+            caller: Caller::Judge(&self.fingerprint),
             task: &task.id,
             request,
             round,
-            barred: None,
+            unreplayable: None,
         }
     }
 }

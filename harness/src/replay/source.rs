@@ -9,24 +9,33 @@ use crate::store::{CallId, Sample, Stream};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// Who makes a call. Two callers never share a stored reply.
+#[derive(Clone, Copy)]
+pub enum Caller<'a> {
+    /// What is sampled, with the path of the pipeline's step, if it is one.
+    Subject(&'a str),
+    /// A judge, by its fingerprint.
+    Judge(&'a str),
+}
+
 /// One draw of one request.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub carrier: &'a NamedCarrier,
-    /// Tells a call made on the subject's behalf, such as a judge's, from the subject's own, where it is empty.
-    pub party: &'a str,
+    pub caller: Caller<'a>,
     pub task: &'a str,
     pub request: &'a Request,
     pub round: u32,
     /// Why it cannot be made anew, though a stored reply still serves.
-    pub barred: Option<&'a Error>,
+    pub unreplayable: Option<&'a Error>,
 }
 
 impl Call<'_> {
     pub fn id(&self) -> CallId {
         let mut bytes =
             serde_json::to_vec(&(self.task, self.request)).expect("a request is valid JSON");
-        bytes.extend(self.party.bytes());
+        let (Caller::Subject(name) | Caller::Judge(name)) = self.caller;
+        bytes.extend(name.bytes());
         CallId { request: hash::number(bytes), sample: self.round }
     }
 }
@@ -100,8 +109,7 @@ impl<'a> ReplySource<'a> {
         let spent =
             Spent { samples: 0, calls: 1, tokens: reply.usage.unwrap_or_default(), milliseconds };
         ledger.spent += spent;
-        // A step's party ends in a slash.
-        if call.party.is_empty() || call.party.ends_with('/') {
+        if matches!(call.caller, Caller::Subject(_)) {
             ledger.own += spent;
         }
         ledger.served.extend(reply.model.clone());
@@ -109,10 +117,11 @@ impl<'a> ReplySource<'a> {
     }
 
     async fn pay_for(&self, call: Call<'_>, id: CallId, halt: &Halt) -> Result<Sample> {
-        call.barred.cloned().map_or(Ok(()), Err)?;
-        let line = self.engine.line(call.carrier)?;
-        let answer =
-            line.call(call.task, call.request, self.draw(id), &self.engine.budget, halt).await?;
+        call.unreplayable.cloned().map_or(Ok(()), Err)?;
+        let throttle = self.engine.throttle(call.carrier)?;
+        let answer = throttle
+            .call(call.task, call.request, self.draw(id), &self.engine.budget, halt)
+            .await?;
         let milliseconds = answer.latency.as_millis() as u64;
         let sample = Sample { task: call.task.into(), milliseconds, reply: answer.reply };
         self.stream.borrow_mut().put(id, &sample)?;

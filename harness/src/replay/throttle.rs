@@ -1,4 +1,4 @@
-//! The line to one carrier: how many calls are in flight, and what happens when one fails.
+//! The calls to one carrier: how many calls are in flight, and what happens when one fails.
 
 use super::budget::Budget;
 use crate::carrier::{CallError, Carrier, Fault};

@@ -1,50 +1,44 @@
-//! One task through a pipeline for `run`: an artifact for each step, and none that an earlier run made.
+//! One task of `run`: an artifact for it and for each step, and none that an earlier run made.
 
 use super::stamping;
 use crate::error::{Error, Result};
 use crate::measure::payload;
-use crate::replay::flow::{Checkpoints, Journal, PipelineRunner, StepResult};
+use crate::replay::runner::{Draw, Journal, Resumed, StepResult, TaskRunner};
 use crate::replay::source::ReplySource;
 use crate::replay::throttle::Halt;
 use crate::role::{
-    Artifact, Observation, Pipeline, Release, Reply, Step, Task, UNREADABLE, is_answer, shown,
+    Artifact, Definition, Observation, Release, Reply, Step, Task, UNREADABLE, is_answer, shown,
 };
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-pub struct PipelineTask<'a> {
+pub struct ReleaseTask<'a> {
     pub release: &'a Release,
-    pub pipeline: &'a Pipeline,
     pub earlier: &'a [Artifact],
     /// The checkpoints whose hand-offs in `earlier` a person has approved.
     pub approved: &'a [String],
     pub put: &'a dyn Fn(Artifact) -> Result<()>,
 }
 
-/// How far a task got.
-pub enum TaskProgress {
-    End(Box<Artifact>),
-    /// The steps whose hand-offs wait for a person.
-    Checkpoints(Vec<String>),
-}
-
 /// The artifacts of one task's steps, while it runs.
 struct StepJournal<'a> {
-    pipeline_task: &'a PipelineTask<'a>,
+    release_task: &'a ReleaseTask<'a>,
     task: &'a Task,
     /// The id of each step's latest artifact.
     ids: RefCell<HashMap<&'a str, String>>,
 }
 
-impl PipelineTask<'_> {
+impl ReleaseTask<'_> {
+    /// Gives the checkpoints that the task stopped at.
     pub async fn run(
         &self,
-        flow: &PipelineRunner<'_>,
+        runner: &dyn TaskRunner,
         source: &ReplySource<'_>,
         task: &Task,
-    ) -> Result<TaskProgress> {
+    ) -> Result<Vec<String>> {
+        let definition = &self.release.definition;
         let mut task = task.clone();
-        for step in &self.pipeline.steps {
+        for step in steps(definition) {
             let is_approved =
                 |it: &&Artifact| it.details.approved || self.approved.contains(&step.id);
             if let Some((name, earlier)) =
@@ -59,36 +53,34 @@ impl PipelineTask<'_> {
                 }
             }
         }
-        let ids = self
-            .pipeline
-            .steps
-            .iter()
-            .filter_map(|it| Some((&*it.id, self.latest(it)?.id.clone())));
+        let ids =
+            steps(definition).iter().filter_map(|it| Some((&*it.id, self.latest(it)?.id.clone())));
         let journal =
-            StepJournal { pipeline_task: self, task: &task, ids: RefCell::new(ids.collect()) };
-        let passage =
-            flow.run(source, (&task, 0), Checkpoints::Stop(&journal), &Halt::default()).await?;
-        let steps = self.pipeline.steps.iter().zip(&passage.steps);
-        let waiting = steps.filter(|(step, done)| done.as_ref().is_some_and(|it| it.is_held(step)));
-        let waiting: Vec<String> = waiting.map(|(step, _)| step.id.clone()).collect();
-        // The merge, too, waits for a person.
-        let Some(end) = passage.end.as_ref().filter(|_| waiting.is_empty()) else {
-            return Ok(TaskProgress::Checkpoints(waiting));
+            StepJournal { release_task: self, task: &task, ids: RefCell::new(ids.collect()) };
+        let draw = Draw { source, task: &task, round: 0, halt: &Halt::default() };
+        let sample = match runner.resume(draw, &journal).await? {
+            Resumed::Finished(sample) => *sample,
+            Resumed::AtCheckpoints(steps) => return Ok(steps),
         };
-        let mut artifact = stamping::artifact(self.release, &task.id, &end.reply);
-        artifact.verdict = Some(end.observation.outcome.clone());
+        // A reply that was paid for is handed over even where its scorer failed.
+        let mut artifact = stamping::artifact(self.release, &task.id, &sample.reply);
+        artifact.verdict = sample.observation.as_ref().ok().map(|it| it.outcome.clone());
         // Where the step that gives the verdict was skipped, the outcome comes from those before it.
-        let all = self.pipeline.steps.iter();
-        let counted =
-            journal.ids_of(all.clone().filter(|it| self.pipeline.counts(it)).map(|it| &it.id));
+        let counts = |step: &&Step| definition.pipeline.as_ref().is_some_and(|it| it.counts(step));
+        let all = steps(definition).iter();
+        let counted = journal.ids_of(all.clone().filter(counts).map(|it| &it.id));
         artifact.derived_from =
             if counted.is_empty() { journal.ids_of(all.map(|it| &it.id)) } else { counted };
-        Ok(TaskProgress::End(artifact.into()))
+        (self.put)(artifact).and(sample.observation).map(|_| Vec::new())
     }
 
     fn latest(&self, step: &Step) -> Option<&Artifact> {
         self.earlier.iter().rfind(|it| it.details.step.as_ref() == Some(&step.id))
     }
+}
+
+pub fn steps(definition: &Definition) -> &[Step] {
+    definition.pipeline.as_ref().map_or(&[], |pipeline| &pipeline.steps)
 }
 
 /// The reply that an artifact holds. Where a person has edited the payload, that is the reply.
@@ -133,22 +125,22 @@ impl Journal for StepJournal<'_> {
     fn recall(&self, step: &Step) -> Option<StepResult> {
         // What was made from a hand-off that has since been replaced is made again.
         let inputs = self.ids_of(step.needs.iter());
-        let artifact = self.pipeline_task.latest(step).filter(|it| it.derived_from == inputs)?;
+        let artifact = self.release_task.latest(step).filter(|it| it.derived_from == inputs)?;
         let observation = Observation::of(artifact.verdict.as_deref().unwrap_or(UNREADABLE));
         Some(StepResult { reply: reply(artifact, step), observation, ..StepResult::default() })
     }
 
     fn note(&self, at: usize, done: &StepResult) -> Result<()> {
-        let PipelineTask { release, pipeline, put, .. } = self.pipeline_task;
-        let step = &pipeline.steps[at];
+        let ReleaseTask { release, put, .. } = self.release_task;
+        let step = &steps(&release.definition)[at];
         let mut artifact = stamping::artifact(&release.of_step(step), &self.task.id, &done.reply);
-        let earlier = self.pipeline_task.latest(step).filter(|_| done.is_approved);
+        let earlier = self.release_task.latest(step).filter(|_| done.is_approved);
         if earlier.is_some_and(|it| it.details.approved && it.payload == artifact.payload) {
             return Ok(());
         }
         earlier.map_or(Ok(()), |it| refuse_misedited(it, &done.observation.outcome))?;
         artifact.verdict = Some(done.observation.outcome.clone());
-        artifact.details.seal = done.is_held(step).then(|| artifact.seal());
+        artifact.details.seal = done.awaits_approval(step).then(|| artifact.seal());
         artifact.derived_from =
             earlier.map_or_else(|| self.ids_of(step.needs.iter()), |it| vec![it.id.clone()]);
         artifact.details.step = Some(step.id.clone());

@@ -1,16 +1,14 @@
 //! Running releases on tasks for their own sake, and stamping each reply. No reply is kept or reused.
 
-use super::pipeline_task::{PipelineTask, TaskProgress};
+use super::pipeline_task::{ReleaseTask, steps};
 use super::stamping;
 use crate::error::{Error, Result};
 use crate::gate::{Expected, listed, plural};
 use crate::project::changed_code;
 use crate::replay::Engine;
-use crate::replay::estimate::Lacking;
-use crate::replay::flow::PipelineRunner;
-use crate::replay::scoring::Scoring;
-use crate::replay::source::{Call, ReplySource};
-use crate::replay::throttle::Halt;
+use crate::replay::runner::TaskRunner;
+use crate::replay::sampler::Subject;
+use crate::replay::source::ReplySource;
 use crate::role::{Artifact, Definition, Release, Renderer, Step, Task};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,9 +45,8 @@ pub struct Service<'a> {
 struct ReleaseRunner<'a> {
     release: &'a Release,
     renderer: Renderer<'a>,
-    scoring: Scoring<'a>,
     source: ReplySource<'a>,
-    flow: Option<PipelineRunner<'a>>,
+    runner: Box<dyn TaskRunner + 'a>,
     /// The checkpoints whose earlier hand-offs a person has approved.
     approved: &'a [String],
 }
@@ -81,9 +78,10 @@ impl<'a> Service<'a> {
     /// For a pipeline it counts every step, also those that are done or behind a checkpoint.
     pub fn expected(&self) -> Result<Expected> {
         let mut total = Expected::default();
-        for (at, runner) in self.runners.iter().enumerate() {
-            let tasks = self.jobs.iter().filter(|job| job.release == at).map(|job| job.task);
-            total = total.and(runner.lacking(tasks)?.expected(u64::MAX, None), true);
+        for (at, ReleaseRunner { runner, source, .. }) in self.runners.iter().enumerate() {
+            let jobs = self.jobs.iter().filter(|job| job.release == at);
+            let samples = Vec::from_iter(jobs.map(|job| (job.task, 0..1)));
+            total = total.and(runner.lacking(source, &samples)?.expected(u64::MAX, None), true);
         }
         Ok(total)
     }
@@ -146,16 +144,13 @@ impl<'a> ReleaseRunner<'a> {
             );
             return Err(Error::input(message).remedy(format!("list its steps in {role} itself")));
         }
+        let contract = &definition.contract;
+        let subject = Subject { role, definition, carrier: carrier.clone(), scorer, contract };
         Ok(ReleaseRunner {
-            flow: definition
-                .pipeline
-                .as_ref()
-                .map(|it| PipelineRunner::new(engine, it, carrier))
-                .transpose()?,
+            runner: subject.runner(engine)?,
             approved,
             release,
             renderer: Renderer::new(definition)?,
-            scoring: Scoring::new(engine, scorer, &definition.contract)?,
             source: ReplySource::unkept(engine, format!("{:x}", stamping::unique())),
         })
     }
@@ -167,18 +162,6 @@ impl<'a> ReleaseRunner<'a> {
             task.variables.remove(&handoff);
         }
         self.renderer.task_hash(&task, &self.release.scorer)
-    }
-
-    fn lacking<'t>(&self, tasks: impl Iterator<Item = &'t Task>) -> Result<Lacking> {
-        if let Some(flow) = &self.flow {
-            return flow.lacking(&self.source, &tasks.map(|task| (task, 0..1)).collect::<Vec<_>>());
-        }
-        let carrier = &self.release.carrier;
-        let mut lacking = Lacking::new(carrier, self.scoring.judge_carrier());
-        for task in tasks {
-            lacking.add_sample(&self.renderer.request(task, &carrier.spec)?);
-        }
-        Ok(lacking)
     }
 
     fn vet(&self, Job { task, earlier, .. }: &Job) -> Result<()> {
@@ -199,41 +182,17 @@ impl<'a> ReleaseRunner<'a> {
         job: &Job<'_>,
         put: &dyn Fn(Artifact) -> Result<()>,
     ) -> Result<Vec<String>> {
-        let (task, release, halt) = (job.task, self.release, Halt::default());
+        let (task, release) = (job.task, self.release);
         let put = &|mut artifact: Artifact| {
             artifact.details.expected =
                 task.expected.clone().filter(|_| artifact.details.step.is_none());
             artifact.details.task_hash = Some(self.task_hash(task));
             put(artifact)
         };
-        if let Some((flow, pipeline)) = self.flow.as_ref().zip(release.definition.pipeline.as_ref())
-        {
-            let pipeline_task = PipelineTask {
-                release,
-                pipeline,
-                earlier: job.earlier,
-                approved: self.approved,
-                put,
-            };
-            return match pipeline_task.run(flow, &self.source, task).await? {
-                TaskProgress::End(artifact) => put(*artifact).map(|()| Vec::new()),
-                TaskProgress::Checkpoints(steps) => Ok(steps),
-            };
-        }
-        let carrier = &release.carrier;
-        let request = &self.renderer.request(task, &carrier.spec)?;
-        let call = Call { carrier, party: "", task: &task.id, request, round: 0, barred: None };
-        let reply = self.source.reply(call, &halt).await?;
-        let observed = self.scoring.observe(&self.source, task, 0, &reply, &halt).await;
-        // A reply that was paid for is handed over even where its scorer failed.
-        let mut artifact = stamping::artifact(release, &task.id, &reply);
-        artifact.verdict = observed.as_ref().ok().map(|it| it.outcome.clone());
-        put(artifact).and(observed).map(|_| Vec::new())
+        let release_task =
+            ReleaseTask { release, earlier: job.earlier, approved: self.approved, put };
+        release_task.run(&*self.runner, &self.source, task).await
     }
-}
-
-fn steps(definition: &Definition) -> &[Step] {
-    definition.pipeline.as_ref().map_or(&[], |pipeline| &pipeline.steps)
 }
 
 fn has_checkpoint(definition: &Definition) -> bool {

@@ -2,82 +2,39 @@
 
 use super::engine::Engine;
 use super::estimate::Lacking;
-use super::sampler::barred;
+use super::runner::{Draw, Journal, Resumed, StepResult, TaskRunner, TaskSample, Trace};
 use super::scoring::Scoring;
-use super::source::{Call, ReplySource};
-use super::throttle::Halt;
-use crate::error::{Error, Result};
+use super::single_call::SingleCall;
+use super::source::ReplySource;
+use crate::error::Result;
 use crate::measure::{structure, substance};
 use crate::role::{
-    Api, Merge, NamedCarrier, OVERSIZED, Observation, Part, Passed, Pipeline, Renderer, Reply,
-    SKIPPED, Step, Task, UNREADABLE, is_answer, shown,
+    Api, Merge, NamedCarrier, OVERSIZED, Observation, Part, Passed, Pipeline, Reply, SKIPPED, Step,
+    Task, UNREADABLE, is_answer, shown,
 };
-use crate::store::CallId;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::Value;
+use std::ops::Range;
 
 pub struct PipelineRunner<'a> {
     pipeline: &'a Pipeline,
-    pub stages: Vec<StepRunner<'a>>,
+    runners: Vec<StepRunner<'a>>,
 }
 
 /// A step, ready to be run.
-pub struct StepRunner<'a> {
-    pub step: &'a Step,
-    pub carrier: NamedCarrier,
-    /// Its id, after those of the steps that it is nested in. Two steps never share a reply.
-    party: String,
-    renderer: Renderer<'a>,
-    scoring: Scoring<'a>,
-    barred: Option<Error>,
+struct StepRunner<'a> {
+    step: &'a Step,
+    model: SingleCall<'a>,
     nested: Option<PipelineRunner<'a>>,
 }
 
-/// What to do at a checkpoint whose hand-off the task does not hold.
-#[derive(Clone, Copy)]
-pub enum Checkpoints<'j> {
-    /// Go on from the model's reply, as the gate does.
-    Pass,
-    /// Run no step that needs it, and keep a journal to go on from.
-    Stop(&'j dyn Journal),
-}
-
-/// The steps of one task that are done, across runs.
-pub trait Journal {
-    fn recall(&self, step: &Step) -> Option<StepResult>;
-    /// Takes what the step at this place has just come to.
-    fn note(&self, at: usize, done: &StepResult) -> Result<()>;
-}
-
-/// What one step came to.
-#[derive(Clone, Default)]
-pub struct StepResult {
-    pub reply: Reply,
-    pub observation: Observation,
-    /// Where the store has the reply. `None` where the step was skipped, nested, or handed off.
-    pub call: Option<CallId>,
-    /// Whether the reply is the task's approved hand-off.
-    pub is_approved: bool,
-}
-
-impl StepResult {
-    /// Whether it is a hand-off that a person has yet to approve.
-    pub fn is_held(&self, step: &Step) -> bool {
-        step.checkpoint && !self.is_approved && self.observation.outcome != SKIPPED
-    }
-
-    fn without_reply(outcome: &str) -> StepResult {
-        StepResult { observation: Observation::of(outcome), ..StepResult::default() }
-    }
-}
-
 /// One whole run.
-pub struct PipelineRun {
+struct PipelineRun {
     /// One for each step: `None` where nothing needed it, or it waits behind a checkpoint.
-    pub steps: Vec<Option<StepResult>>,
+    steps: Vec<Option<StepResult>>,
     /// The pipeline's own reply and outcome. `None` where the run stopped at a checkpoint.
-    pub end: Option<StepResult>,
+    end: Option<StepResult>,
 }
 
 impl<'a> PipelineRunner<'a> {
@@ -92,48 +49,31 @@ impl<'a> PipelineRunner<'a> {
         pipeline: &'a Pipeline,
         carrier: &NamedCarrier,
     ) -> Result<Self> {
-        let stage = |step: &'a Step| {
+        let runner = |step: &'a Step| {
             let carrier = match carrier.spec.api {
                 Api::Members => engine.project.reach(&step.carrier_name, &step.carrier, None),
                 _ => carrier.clone(),
             };
-            let party = format!("{outer}{}/", step.id);
+            let path = format!("{outer}{}/", step.id);
             let nested = step.definition.pipeline.as_ref();
-            Ok(StepRunner {
-                nested: nested
-                    .map(|it| PipelineRunner::within(&party, engine, it, &carrier))
-                    .transpose()?,
-                barred: barred(engine, &step.role, &step.definition, &carrier.spec),
-                renderer: Renderer::new(&step.definition)?,
-                scoring: Scoring::new(engine, &step.scorer, &step.definition.contract)?,
-                step,
-                carrier,
-                party,
-            })
+            let nested =
+                nested.map(|it| PipelineRunner::within(&path, engine, it, &carrier)).transpose()?;
+            let scoring = Scoring::new(engine, &step.scorer, &step.definition.contract)?;
+            let model =
+                SingleCall::new(engine, (&step.role, &step.definition), carrier, scoring, path)?;
+            Ok(StepRunner { step, model, nested })
         };
         Ok(PipelineRunner {
             pipeline,
-            stages: pipeline.steps.iter().map(stage).collect::<Result<_>>()?,
+            runners: pipeline.steps.iter().map(runner).collect::<Result<_>>()?,
         })
-    }
-
-    /// Each carrier that a run may call, once.
-    pub fn carriers(&self) -> Vec<&NamedCarrier> {
-        let mut all = Vec::new();
-        for stage in &self.stages {
-            let own = [Some(&stage.carrier), stage.scoring.judge_carrier()].into_iter().flatten();
-            for carrier in own.chain(stage.nested.iter().flat_map(PipelineRunner::carriers)) {
-                all.extend((!all.contains(&carrier)).then_some(carrier));
-            }
-        }
-        all
     }
 
     /// Which steps a task has to run. An approved hand-off stands for all that led to it.
     fn needed(&self, task: &Task) -> Vec<bool> {
-        let mut needed = vec![false; self.stages.len()];
+        let mut needed = vec![false; self.runners.len()];
         for (at, step) in self.pipeline.steps.iter().enumerate().rev() {
-            let later = self.stages.iter().zip(&needed).skip(at + 1);
+            let later = self.runners.iter().zip(&needed).skip(at + 1);
             let mut readers = later.filter(|(it, _)| it.step.needs.contains(&step.id)).peekable();
             needed[at] = self.pipeline.counts(step)
                 || readers.peek().is_none()
@@ -143,27 +83,23 @@ impl<'a> PipelineRunner<'a> {
     }
 
     /// A step's failed call fails the run, once the steps under way have stored their replies.
-    pub fn run<'f>(
+    /// With a journal it runs no step that needs an unapproved hand-off. Without, it goes on from the model's reply.
+    fn run<'f>(
         &'f self,
-        source: &'f ReplySource<'_>,
-        (task, round): (&'f Task, u32),
-        checkpoints: Checkpoints<'f>,
-        halt: &'f Halt,
+        draw: Draw<'f>,
+        journal: Option<&'f dyn Journal>,
     ) -> LocalBoxFuture<'f, Result<PipelineRun>> {
         Box::pin(async move {
-            let journal = match checkpoints {
-                Checkpoints::Pass => None,
-                Checkpoints::Stop(journal) => Some(journal),
-            };
+            let (task, stops) = (draw.task, journal.is_some());
             let mut waiting = self.needed(task);
-            let mut steps: Vec<Option<StepResult>> = vec![None; self.stages.len()];
+            let mut steps: Vec<Option<StepResult>> = vec![None; self.runners.len()];
             let (mut running, mut failure) = (FuturesUnordered::new(), None);
             loop {
-                for (at, stage) in self.stages.iter().enumerate() {
+                for (at, runner) in self.runners.iter().enumerate() {
                     if !waiting[at] || failure.is_some() {
                         continue;
                     }
-                    let Some(needs) = self.inputs(stage, task, &steps, checkpoints) else {
+                    let Some(needs) = self.inputs(runner, task, &steps, stops) else {
                         continue;
                     };
                     waiting[at] = false;
@@ -171,20 +107,19 @@ impl<'a> PipelineRunner<'a> {
                         steps[at] = Some(StepResult::without_reply(SKIPPED));
                         continue;
                     }
-                    let journal = journal.filter(|_| stage.handoff(task).is_none());
-                    if let Some(done) = journal.and_then(|it| it.recall(stage.step)) {
+                    let journal = journal.filter(|_| runner.handoff(task).is_none());
+                    if let Some(done) = journal.and_then(|it| it.recall(runner.step)) {
                         steps[at] = Some(done);
                         continue;
                     }
                     let passed =
-                        needs.iter().flat_map(|(step, done)| parts(stage.step, step, done));
+                        needs.iter().flat_map(|(step, done)| parts(runner.step, step, done));
                     let mut passed: Vec<Passed> =
                         passed.map(|(part, it)| (part, it.unwrap_or("".into()))).collect();
-                    passed
-                        .sort_by_key(|(part, _)| stage.step.pass.iter().position(|it| it == *part));
-                    running.push(async move {
-                        (at, stage.run(source, (task, round), passed, halt).await)
+                    passed.sort_by_key(|(part, _)| {
+                        runner.step.pass.iter().position(|it| it == *part)
                     });
+                    running.push(async move { (at, runner.run(draw, passed).await) });
                 }
                 match running.next().await {
                     Some((at, Ok(done))) => {
@@ -202,24 +137,24 @@ impl<'a> PipelineRunner<'a> {
         })
     }
 
-    /// What the steps that `stage` needs came to, or `None` while it has to wait.
+    /// What the steps that `runner` needs came to, or `None` while it has to wait.
     fn inputs<'s>(
         &self,
-        stage: &StepRunner,
+        runner: &StepRunner,
         task: &Task,
         steps: &'s [Option<StepResult>],
-        checkpoints: Checkpoints,
+        stops_at_checkpoints: bool,
     ) -> Option<Vec<(&'a Step, &'s StepResult)>> {
-        if stage.handoff(task).is_some() {
+        if runner.handoff(task).is_some() {
             return Some(Vec::new());
         }
         let input = |id: &String| {
             let at = self.pipeline.position(id)?;
             let (step, done) = (&self.pipeline.steps[at], steps[at].as_ref()?);
-            let is_held = matches!(checkpoints, Checkpoints::Stop(_)) && done.is_held(step);
-            (!is_held).then_some((step, done))
+            let must_wait = stops_at_checkpoints && done.awaits_approval(step);
+            (!must_wait).then_some((step, done))
         };
-        stage.step.needs.iter().map(input).collect()
+        runner.step.needs.iter().map(input).collect()
     }
 
     /// A reply that lacks a part which its contract requires, or whose digest is too long, is passed to no one.
@@ -261,23 +196,72 @@ impl<'a> PipelineRunner<'a> {
             Observation { outcome: outcome.into(), steps: ran.collect(), ..observation };
         StepResult { reply, observation, ..StepResult::default() }
     }
+}
+
+impl PipelineRun {
+    fn into_sample(self, round: u32) -> TaskSample {
+        let calls = self.steps.iter().map(|step| step.as_ref()?.call).collect();
+        let StepResult { reply, observation, .. } = self.end.unwrap_or_default();
+        TaskSample { reply, observation: Ok(observation), trace: Trace { round, calls } }
+    }
+}
+
+impl TaskRunner for PipelineRunner<'_> {
+    fn carriers(&self) -> Vec<&NamedCarrier> {
+        let mut all = Vec::new();
+        for runner in &self.runners {
+            let nested = runner.nested.iter().flat_map(PipelineRunner::carriers);
+            for carrier in runner.model.carriers().into_iter().chain(nested) {
+                all.extend((!all.contains(&carrier)).then_some(carrier));
+            }
+        }
+        all
+    }
+
+    fn sample<'f>(&'f self, draw: Draw<'f>) -> LocalBoxFuture<'f, Result<TaskSample>> {
+        Box::pin(async move { Ok(self.run(draw, None).await?.into_sample(draw.round)) })
+    }
+
+    fn resume<'f>(
+        &'f self,
+        draw: Draw<'f>,
+        journal: &'f dyn Journal,
+    ) -> LocalBoxFuture<'f, Result<Resumed>> {
+        Box::pin(async move {
+            let run = self.run(draw, Some(journal)).await?;
+            let steps = self.pipeline.steps.iter().zip(&run.steps);
+            let waiting: Vec<String> = steps
+                .filter(|(step, done)| done.as_ref().is_some_and(|it| it.awaits_approval(step)))
+                .map(|(step, _)| step.id.clone())
+                .collect();
+            // The merge, too, waits for a person.
+            Ok(match run.end.is_some() && waiting.is_empty() {
+                true => Resumed::Finished(run.into_sample(draw.round).into()),
+                false => Resumed::AtCheckpoints(waiting),
+            })
+        })
+    }
+
+    fn stored_text(&self, source: &ReplySource, _: &Task, trace: &Trace) -> Option<String> {
+        let replies = self.pipeline.steps.iter().zip(&trace.calls).filter_map(|(step, call)| {
+            Some(format!("{}: {}", step.id, substance(&source.stored_at((*call)?)?)))
+        });
+        (!trace.calls.is_empty()).then(|| replies.collect::<Vec<_>>().join("\n"))
+    }
 
     /// For each step, the calls of these `samples` that the store may lack. What a later step is
     /// sent is not known before the earlier ones have run, so all of its calls are counted.
-    pub fn lacking(
-        &self,
-        source: &ReplySource,
-        samples: &[(&Task, std::ops::Range<u32>)],
-    ) -> Result<Lacking> {
+    fn lacking(&self, source: &ReplySource, samples: &[(&Task, Range<u32>)]) -> Result<Lacking> {
         let needed: Vec<_> = samples.iter().map(|(task, _)| self.needed(task)).collect();
         let mut steps = Vec::new();
-        for (at, stage) in self.stages.iter().enumerate() {
+        for (at, runner) in self.runners.iter().enumerate() {
             let own = samples.iter().zip(&needed);
-            let own = own.filter(|((task, _), needed)| needed[at] && stage.handoff(task).is_none());
+            let own =
+                own.filter(|((task, _), needed)| needed[at] && runner.handoff(task).is_none());
             let own: Vec<_> = own.map(|(sample, _)| sample.clone()).collect();
-            steps.push(match &stage.nested {
-                Some(flow) => flow.lacking(source, &own)?,
-                None => stage.lacking(source, &own)?,
+            steps.push(match &runner.nested {
+                Some(nested) => nested.lacking(source, &own)?,
+                None => runner.lacking(source, &own)?,
             });
         }
         Ok(Lacking::of_steps(steps))
@@ -308,58 +292,41 @@ impl StepRunner<'_> {
         task.variables.get(&self.step.handoff_variable()?).filter(|text| !text.trim().is_empty())
     }
 
-    fn call<'c>(
-        &'c self,
-        task: &'c Task,
-        request: &'c crate::role::Request,
-        round: u32,
-    ) -> Call<'c> {
-        let (carrier, party, barred) = (&self.carrier, &self.party, self.barred.as_ref());
-        Call { carrier, party, task: &task.id, request, round, barred }
-    }
-
-    async fn run(
-        &self,
-        source: &ReplySource<'_>,
-        (task, round): (&Task, u32),
-        passed: Vec<Passed<'_>>,
-        halt: &Halt,
-    ) -> Result<StepResult> {
-        if let Some(flow) = &self.nested {
-            let passage = flow.run(source, (task, round), Checkpoints::Pass, halt).await?;
-            return Ok(passage.end.unwrap_or_default());
+    async fn run(&self, draw: Draw<'_>, passed: Vec<Passed<'_>>) -> Result<StepResult> {
+        let Draw { source, task, round, halt } = draw;
+        if let Some(nested) = &self.nested {
+            return Ok(nested.run(draw, None).await?.end.unwrap_or_default());
         }
         let own = self.step.task(task, &passed);
         let (reply, call) = match self.handoff(task) {
             Some(approved) => (Reply::text(approved), None),
             None => {
-                let request = match self.renderer.step_request(&own, &passed, &self.carrier.spec) {
-                    // The task is known to serve, so a passed part has a shape that the template cannot read.
-                    Err(_) if !passed.is_empty() => {
-                        return Ok(StepResult::without_reply(UNREADABLE));
-                    }
-                    request => request?,
-                };
-                let call = self.call(task, &request, round);
+                let request =
+                    match self.model.renderer.step_request(&own, &passed, &self.model.carrier.spec)
+                    {
+                        // The task is known to serve, so a passed part has a shape that the template cannot read.
+                        Err(_) if !passed.is_empty() => {
+                            return Ok(StepResult::without_reply(UNREADABLE));
+                        }
+                        request => request?,
+                    };
+                let call = self.model.call(task, &request, round);
                 let reply = source.reply(call, halt).await?;
                 source.ledger.borrow_mut().note_input(&self.step.id, &request, &reply);
                 (reply, Some(call.id()))
             }
         };
-        let observation = self.scoring.observe(source, &own, round, &reply, halt).await?;
+        let observation = self.model.scoring.observe(source, &own, round, &reply, halt).await?;
         Ok(StepResult { reply, observation, is_approved: call.is_none(), call })
     }
 
-    fn lacking(
-        &self,
-        source: &ReplySource,
-        samples: &[(&Task, std::ops::Range<u32>)],
-    ) -> Result<Lacking> {
-        let mut lacking = Lacking::new(&self.carrier, self.scoring.judge_carrier());
+    fn lacking(&self, source: &ReplySource, samples: &[(&Task, Range<u32>)]) -> Result<Lacking> {
+        let mut lacking = Lacking::new(&self.model.carrier, self.model.scoring.judge_carrier());
         for (task, rounds) in samples {
-            let request = self.renderer.trial_request(self.step, task, &self.carrier.spec)?;
+            let request =
+                self.model.renderer.trial_request(self.step, task, &self.model.carrier.spec)?;
             for round in rounds.clone() {
-                if source.stored(self.call(task, &request, round)).is_none() {
+                if source.stored(self.model.call(task, &request, round)).is_none() {
                     lacking.add_sample(&request);
                 }
             }
