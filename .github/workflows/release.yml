@@ -64,7 +64,9 @@ jobs:
           "./$program" completions zsh >completions/_roledrift
           "./$program" completions fish >completions/roledrift.fish
           "./$program" completions powershell >completions/_roledrift.ps1
-          cp ../harness/schemas/*.json schemas/
+          for name in config suite adapter environments lifecycle vocabulary output; do
+            "./$program" schema "$name" >"schemas/$name.json"
+          done
           if [[ $TARGET == *windows* ]]; then
             7z a "../dist/roledrift-$version-$TARGET.zip" ./*
           else

@@ -70,7 +70,7 @@ fn commands() -> Vec<Command> {
         Command::data(
             "schema",
             "Print the JSON Schema of a config file, or of the JSON output",
-            |args, _, file| output::put(schema::text(args), file),
+            |args, _, file| output::put(&schema::text(args), file),
         ),
     ];
     features::ALL.commands().chain(own).collect()

@@ -2,6 +2,7 @@
 
 use super::definition::Command;
 use super::hooks::{Hook, Hooks};
+use super::schema::SchemaPart;
 use crate::gate::{Rule, rules};
 use crate::report::View;
 
@@ -11,10 +12,13 @@ pub struct Feature {
     /// Its part in other features' commands.
     pub hook: Option<&'static dyn Hook>,
     pub view: Option<&'static dyn View>,
+    /// Its files, its tables of the config, and its keys of the JSON output.
+    pub schemas: &'static [SchemaPart],
 }
 
 impl Feature {
-    pub const EMPTY: Feature = Feature { commands: Vec::new, rules: &[], hook: None, view: None };
+    pub const EMPTY: Feature =
+        Feature { commands: Vec::new, rules: &[], hook: None, view: None, schemas: &[] };
 }
 
 /// The features of the program, joined.
@@ -29,6 +33,10 @@ impl Features {
     /// The gate's own first.
     pub fn rules(self) -> impl Iterator<Item = &'static Rule> {
         rules::RULES.iter().chain(self.0.iter().flat_map(|it| it.rules))
+    }
+
+    pub fn schemas(self) -> impl Iterator<Item = &'static SchemaPart> {
+        self.0.iter().flat_map(|it| it.schemas)
     }
 
     pub fn hooks(self) -> Hooks {

@@ -8,6 +8,7 @@ pub mod live_prompt;
 pub mod output;
 mod progress;
 pub mod saved_runs;
+mod schema;
 pub mod shard_files;
 pub mod sharding;
 pub mod spending;
@@ -18,3 +19,4 @@ pub use feature::{Feature, Features};
 pub use hooks::{
     FeatureFindings, Hook, Hooks, Inventory, Stage, StandingDrift, StoredArtifact, Tee,
 };
+pub use schema::{Describe, SchemaPart};

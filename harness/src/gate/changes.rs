@@ -3,13 +3,14 @@
 use super::contract;
 use super::finding::listed;
 use crate::role::{CarrierSpec, Definition, Record, Step};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use similar::{ChangeTag, TextDiff};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     /// `prompt`, `input`, `examples`, `model`, `temperature` and so on.
     pub part: String,

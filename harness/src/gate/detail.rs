@@ -1,11 +1,12 @@
 //! The parts of a result that show single tasks.
 
 use crate::stats::Pair;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// One task's outcomes on both sides, moved or not.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TaskOutcomes {
     pub task: String,
     pub before: BTreeMap<String, u32>,
@@ -29,7 +30,7 @@ impl From<&Pair<'_>> for TaskOutcomes {
 }
 
 /// A moved task, with a typical reply from each side that has one to hand.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Replies {
     pub task: String,
     pub input: String,
@@ -37,7 +38,7 @@ pub struct Replies {
     pub after: Option<TypicalReply>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TypicalReply {
     pub outcome: String,
     pub text: String,
@@ -53,8 +54,9 @@ pub fn excerpt(text: &str) -> String {
 }
 
 /// What the moved tasks did when they were replayed under the golden's own definition.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase", tag = "found", content = "why")]
+#[schemars(extend("type" = "object", "properties" = {}))]
 pub enum GoldenReplay {
     Held,
     Moved,

@@ -6,9 +6,10 @@ use super::result::{Behavior, RoleResult};
 use super::rules::UNBUMPED_SHIFT;
 use crate::role::{Definition, Merge, Part, Pipeline, Role, Spent, Step};
 use crate::stats::Decision;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Outline {
     pub pattern: String,
@@ -23,7 +24,7 @@ pub struct Outline {
     pub tokens_per_task: Option<f64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct StepOutline {
     pub id: String,

@@ -9,16 +9,23 @@ use super::shard::Shard;
 use crate::error::{Error, Exit};
 use crate::role::{Bump, Spent};
 use crate::stats::{Comparison, Decision, Evidence, Forecast, Moved, Pair};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(
+    title = "What roledrift prints under --format json",
+    description = "Later releases may add fields."
+)]
 pub struct Run {
+    #[schemars(extend("const" = Run::FORMAT))]
     pub format: u32,
     pub command: String,
     pub results: Vec<RoleResult>,
     #[serde(flatten, skip_deserializing)]
+    #[schemars(skip)]
     pub answer: Option<AnyAnswer>,
     /// What rules found that is about no one result.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -64,7 +71,7 @@ impl Default for ExitPolicy {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Behavior {
     Untouched,
@@ -75,7 +82,7 @@ pub enum Behavior {
 }
 
 /// One role on one carrier.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RoleResult {
     pub role: String,
@@ -117,6 +124,7 @@ pub struct RoleResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub golden_replay: Option<GoldenReplay>,
     #[serde(flatten)]
+    #[schemars(skip)]
     pub details: FeatureDetails,
     pub findings: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -131,7 +139,7 @@ pub struct RoleResult {
 }
 
 /// What a run is likely to take, and the most that it can. Costs are dollars, where there are prices.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Expected {
     pub calls: u64,
     pub most_calls: u64,
@@ -154,7 +162,7 @@ impl Expected {
 }
 
 /// A golden as `record` or `accept` left it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Recorded {
     pub file: String,
     /// False where the golden was whole already.
@@ -167,13 +175,13 @@ pub struct Recorded {
     pub forecast: Forecast,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Share {
     pub name: String,
     pub share: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Accepted {
     pub from: Option<String>,
     pub to: String,
@@ -181,7 +189,7 @@ pub struct Accepted {
     pub files: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     pub exit: u8,
     pub message: String,

@@ -2,13 +2,14 @@
 
 use super::finding::listed;
 use crate::error::{Error, Result};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::fmt;
 use std::str::FromStr;
 
 /// The `index`-th of `count` parts, from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Slice {
     pub index: usize,
     pub count: usize,
@@ -52,7 +53,7 @@ impl fmt::Display for Slice {
 }
 
 /// What a shard's result holds for `merge`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Shard {
     #[serde(flatten)]
     pub slice: Slice,

@@ -6,39 +6,61 @@ use crate::error::Result;
 use crate::role::{
     Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier, Prices,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CarrierTable {
     api: Api,
+    /// The model's name on the server; for `embedded`, a hub name or a folder.
     model: Option<String>,
+    /// For `embedded`: the hub commit.
     revision: Option<String>,
+    /// For `command`: the program and its arguments.
     command: Option<Vec<String>>,
+    /// The API's path is added to it.
     base_url: Option<String>,
+    /// A variable that holds the URL, and wins over `base_url`.
     base_url_env: Option<String>,
+    /// The variable that holds the key.
     api_key_env: Option<String>,
+    #[schemars(range(min = 0))]
     temperature: Option<f64>,
+    #[schemars(range(min = 0, max = 1))]
     top_p: Option<f64>,
+    /// The cap on a reply, with its thinking.
     max_tokens: Option<u32>,
+    /// Sent with every call.
     seed: Option<u64>,
+    /// For `embedded`: pick among the role's labels instead of generating.
     #[serde(default)]
     choose: bool,
+    /// Raw fields, merged over the request body.
     #[serde(default)]
     extra: Map<String, Value>,
+    /// Header names to values.
     #[serde(default)]
     headers: BTreeMap<String, String>,
+    /// Header names to the variables that hold their values.
     #[serde(default)]
     headers_env: BTreeMap<String, String>,
+    /// The most calls in flight.
+    #[schemars(range(min = 1, max = 4096))]
     concurrency: Option<usize>,
-    /// Seconds.
+    /// Seconds for one attempt.
+    #[schemars(extend("exclusiveMinimum" = 0))]
     timeout: Option<f64>,
+    /// Further attempts after a fault that may pass.
+    #[schemars(range(max = 100))]
     retries: Option<u32>,
+    /// Dollars per million tokens.
     prices: Option<Prices>,
+    /// How many tokens the model can read, for `lint`.
     context: Option<u64>,
 }
 

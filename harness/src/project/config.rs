@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::role::{
     CarrierRecord, CarrierSpec, Connection, Consumer, Edits, NamedCarrier, Role, Settings,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use std::collections::BTreeMap;
@@ -17,28 +18,35 @@ use std::path::{Path, PathBuf};
 
 pub const CONFIG: &str = "roledrift.toml";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ConfigFile {
+#[schemars(title = "roledrift.toml")]
+pub struct ConfigFile {
+    /// What runs a role, by name.
     #[serde(default)]
     carriers: BTreeMap<String, CarrierTable>,
+    /// A prompt file's `model`, to a carrier's name.
     #[serde(default)]
     aliases: BTreeMap<String, String>,
+    /// Software that reads a role's replies, by name.
     #[serde(default)]
     consumers: BTreeMap<String, ConsumerTable>,
     #[serde(default)]
     gate: GateTable,
     // Features read these two, by `Project::tables`.
     #[serde(rename = "graph")]
+    #[schemars(skip)]
     _graph: Option<IgnoredAny>,
     #[serde(rename = "lint")]
+    #[schemars(skip)]
     _lint: Option<IgnoredAny>,
     changelog: Option<ChangelogTable>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ChangelogTable {
+    /// From the project's root.
     folder: String,
 }
 

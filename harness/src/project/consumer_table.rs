@@ -5,21 +5,29 @@ use super::toml_file::{OneOrMore, TomlFile};
 use super::verdict_table::Label;
 use crate::error::{Error, Result};
 use crate::role::{Consumer, ConsumerKind, Need, variable_name};
+use schemars::JsonSchema;
 use semver::VersionReq;
 use serde::Deserialize;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ConsumerTable {
+    /// The role.
     reads: String,
+    /// `memory` reads stored replies.
     #[serde(default)]
     kind: ConsumerKind,
+    /// A range as Cargo writes it, or several.
     versions: Option<OneOrMore>,
+    /// Those it can handle.
     labels: Option<Vec<Label>>,
+    /// Those it reads. A closing ? says that it can do without one.
     #[serde(default)]
     fields: OneOrMore,
+    /// Whether a field that it does not know breaks it.
     #[serde(default)]
     strict: bool,
+    /// The inputs it supplies. A closing ? says that a version may ignore one.
     sends: Option<OneOrMore>,
 }
 

@@ -3,10 +3,11 @@
 use super::{Project, paths, table};
 use crate::error::{Error, Result};
 use crate::role::{SourceFile, Tool};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct JsonOrFile(Value);
 
 impl JsonOrFile {

@@ -3,17 +3,28 @@
 use super::toml_file::TomlFile;
 use crate::error::Result;
 use crate::role::{Edits, Settings};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeSet;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GateTable {
+    /// The size of shift that must not pass.
+    #[schemars(extend("exclusiveMinimum" = 0, "exclusiveMaximum" = 1))]
     margin: Option<f64>,
+    /// How often a run may say `shifted` when nothing changed.
+    #[schemars(range(min = 0.0001, max = 0.5))]
     false_alarms: Option<f64>,
+    /// The depth of a golden, and the most rounds a check takes.
+    #[schemars(range(min = 1, max = 10000))]
     samples: Option<u32>,
+    /// The relative change in length or a numeric field that must not pass.
+    #[schemars(extend("exclusiveMinimum" = 0, "exclusiveMaximum" = 10))]
     numeric_margin: Option<f64>,
+    /// Measures to report and not gate.
     ignore: Option<BTreeSet<String>>,
+    /// Whether `unbumped-edit` is a warning or an error.
     pub edits: Option<Edits>,
 }
 

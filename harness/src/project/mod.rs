@@ -25,6 +25,7 @@ pub mod versions;
 mod watch;
 pub mod wiring;
 
+pub use config::ConfigFile;
 pub use config::{CONFIG, Project};
 pub use prompt::same_but_for_prose;
 pub use staged::Staged;

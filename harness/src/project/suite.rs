@@ -11,36 +11,51 @@ use super::{limits, paths, prompt, role_keys, tasks, watch};
 use crate::error::{Error, Reason, Result};
 use crate::role::{
     Definition, Example, Judge, NamedCarrier, Pipeline, Renderer, Retention, Role, Scorer, Task,
-    ToolVerdict, parse_version,
+    ToolVerdict, VERSION_PATTERN, parse_version,
 };
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Deserialize;
 use std::cell::Cell;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct SuiteFile {
+#[schemars(title = "A role or a pipeline: suites/ROLE.toml")]
+pub struct SuiteFile {
+    /// Three numbers, with no suffix.
+    #[schemars(extend("pattern" = VERSION_PATTERN))]
     version: String,
+    /// The system message: a file, or a list of files.
     #[serde(default)]
     prompt: OneOrMore,
+    /// A task file or folder.
     tasks: String,
+    /// A carrier's name, or a list.
     #[serde(default)]
     carrier: OneOrMore,
+    /// The user message, as a template over the task's columns.
     input: Option<String>,
+    /// Makes the prompt a template too.
     #[serde(default)]
     template: bool,
+    /// Turns sent before each task.
     #[serde(default)]
     examples: Vec<Example>,
+    /// Tool definitions to send, or a JSON or YAML file of them.
+    #[schemars(extend("type" = ["array", "object", "string"]))]
     tools: Option<JsonOrFile>,
+    /// Files, folders or globs to add to the fingerprint.
     #[serde(default)]
     watch: OneOrMore,
     #[serde(default)]
     verdict: VerdictTable,
     #[serde(default)]
     gate: GateTable,
+    /// They make the suite a pipeline.
     #[serde(default)]
     steps: Vec<StepTable>,
     merge: Option<MergeTable>,
+    /// How long stored output is read: "forever", "none", or as in "90d".
     retention: Option<String>,
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Staged, limits, text};
 use crate::error::{Error, Result, suggest};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -164,11 +165,11 @@ fn line_at(text: &str, offset: usize) -> usize {
 }
 
 /// A key that takes one text or a list of them.
-#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[derive(Clone, Debug, Default, serde::Deserialize, JsonSchema)]
 #[serde(from = "Spelled")]
 pub struct OneOrMore(pub Vec<String>);
 
-#[derive(serde::Deserialize)]
+#[derive(serde::Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected text in quotes, or a list of such")]
 enum Spelled {
     One(String),

@@ -6,27 +6,37 @@ use super::{Project, watch};
 use crate::error::Result;
 use crate::measure::{compile_pattern, compile_schema, label_key};
 use crate::role::{Contract, Scorer, ToolVerdict};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::path::Path;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct VerdictTable {
+    /// The verdicts that a consumer may get.
     #[serde(default)]
     labels: Vec<Label>,
+    /// The reply's JSON Schema, or a JSON or YAML file of it.
+    #[schemars(extend("type" = ["object", "string", "boolean"]))]
     pub schema: Option<JsonOrFile>,
+    /// Whether to send the schema, as structured output.
     #[serde(default)]
     pub structured: bool,
+    /// The JSON field or dotted path that holds the verdict.
     field: Option<String>,
+    /// A regular expression that finds the verdict.
     pattern: Option<String>,
+    /// true: the verdict is which tool was called. A name: it is among the arguments of that tool.
     tool: Option<ToolKey>,
+    /// A program that reads the verdict, and its arguments.
     command: Option<Vec<String>>,
+    /// A role that reads the verdict.
     pub judge: Option<String>,
 }
 
 /// `labels = [1, 2, 3]` and `[true, false]` mean their text.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a label is text in quotes")]
 pub enum Label {
     Text(String),
@@ -44,7 +54,7 @@ impl Label {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "`tool` is true, or a tool's name in quotes")]
 enum ToolKey {
     Whichever(bool),

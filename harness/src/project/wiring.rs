@@ -3,36 +3,52 @@
 use super::toml_file::{OneOrMore, TomlFile};
 use crate::error::{Error, Result};
 use crate::role::{Part, variable_name};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StepTable {
+    /// The member as it stands, or ROLE@VERSION to pin one.
     pub role: String,
+    /// The step's name. Default: the role's.
     id: Option<String>,
+    /// Steps that it runs after.
     #[serde(default)]
     needs: OneOrMore,
+    /// The only parts of earlier replies that reach this step.
     #[serde(default)]
     pass: OneOrMore,
+    /// A template of the user message, in place of the member's.
     pub input: Option<String>,
+    /// A file whose text ends the member's prompt.
     pub skill: Option<String>,
+    /// Default: the member's first.
     pub carrier: Option<String>,
+    /// Whether a person approves this step's reply.
     #[serde(default)]
     pub checkpoint: bool,
+    /// The most characters of this step's reply that one later step may be passed.
     pub digest_limit: Option<usize>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MergeTable {
+    /// The labels, from best to worst.
     pub worst_of: Option<Vec<String>>,
+    /// The label of more than half of the steps.
     #[serde(default)]
     pub majority: bool,
+    /// One more step, which gives the verdict.
     pub role: Option<String>,
-    /// These four go with `role`, and mean what they do in a step.
+    /// The step's name. Default: the role's.
     id: Option<String>,
+    /// The only parts of earlier replies that reach this step.
     pass: Option<OneOrMore>,
+    /// A template of the user message, in place of the member's.
     input: Option<String>,
+    /// Default: the member's first.
     carrier: Option<String>,
 }
 

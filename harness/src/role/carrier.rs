@@ -1,6 +1,7 @@
 //! What runs a role: the part that can change behavior, and the part that only reaches it.
 
 use super::{Program, Usage, is_default};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use std::time::Duration;
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
 pub const DEFAULT_REVISION: &str = "a10cc1512eabd3dde888204e902eca88bddb4951";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Api {
     #[default]
@@ -21,6 +22,7 @@ pub enum Api {
     Embedded,
     Command,
     /// A pipeline's: each step runs on its member's own carrier. No config can name it.
+    #[schemars(skip)]
     Members,
 }
 
@@ -105,12 +107,16 @@ impl std::fmt::Debug for Connection {
 }
 
 /// Dollars per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Prices {
+    #[schemars(range(min = 0))]
     pub input: f64,
+    #[schemars(range(min = 0))]
     pub output: f64,
+    #[schemars(range(min = 0))]
     pub cached_input: Option<f64>,
+    #[schemars(range(min = 0))]
     pub cache_write: Option<f64>,
 }
 

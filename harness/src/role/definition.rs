@@ -1,6 +1,7 @@
 //! A role less its carriers and its version: enough to replay or restore it.
 
 use super::{Pipeline, SourceFile, Written, is_default};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -16,7 +17,7 @@ pub struct Contract {
 }
 
 /// A pair of turns that is sent before each task.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Example {
     pub user: String,

@@ -1,6 +1,7 @@
 //! What goes to a carrier and what comes back, in no API's own shape.
 
 use super::{Tool, is_default};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -72,7 +73,7 @@ pub struct ToolCall {
 }
 
 /// Tokens. `input` includes both cache counts, and `output` includes reasoning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Usage {
     pub input: u64,

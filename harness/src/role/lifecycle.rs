@@ -2,6 +2,7 @@
 
 use jiff::civil::Date;
 use jiff::{Span, Timestamp, tz::TimeZone};
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -11,9 +12,11 @@ use std::collections::BTreeMap;
 pub struct Lifecycle(pub BTreeMap<String, BTreeMap<Version, Ending>>);
 
 /// Days are in UTC.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Ending {
+    #[schemars(with = "String")]
     pub deprecated: Date,
+    #[schemars(with = "Option<String>")]
     pub retired: Option<Date>,
     pub reason: Option<String>,
 }

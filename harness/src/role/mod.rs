@@ -44,7 +44,7 @@ pub use tally::{
     TRUNCATED, Tally, UNREADABLE,
 };
 pub use task::{Task, variable_name};
-pub use version::{Bump, parse_major, parse_version};
+pub use version::{Bump, VERSION_PATTERN, parse_major, parse_version};
 
 /// For `skip_serializing_if`. Leaving defaults out of what is hashed lets a later
 /// release add a field without changing any fingerprint.

@@ -1,6 +1,7 @@
 //! A recorded version: a golden, or a patch with its evidence.
 
 use super::{CarrierSpec, Definition, NamedCarrier, Scorer, Tally, Usage, hash, is_default};
+use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -79,7 +80,7 @@ pub struct TaskCounts {
 }
 
 /// Totals over some samples.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Spent {
     pub samples: u64,
     pub calls: u64,

@@ -1,6 +1,7 @@
 //! One version of a role on one carrier, as it is run and shipped, and its stamp.
 
 use super::{Api, Definition, NamedCarrier, Scorer, Step};
+use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +15,7 @@ pub struct Release {
 }
 
 /// Which version of which role produced a reply.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Stamp {
     /// The role's name.

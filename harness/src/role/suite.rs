@@ -1,11 +1,12 @@
 //! A role as it stands in a project, with its suite.
 
 use super::{Definition, NamedCarrier, Renderer, Scorer, Settings, Task, hash};
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Deserialize;
 
 /// What an edit that leaves behavior the same asks of the version.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Edits {
     #[default]

@@ -1,10 +1,13 @@
 //! Steps between versions.
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Bump {
     #[default]
@@ -48,6 +51,9 @@ impl fmt::Display for Bump {
         })
     }
 }
+
+/// What `parse_version` takes, for a JSON Schema.
+pub const VERSION_PATTERN: &str = r"^\s*[vV]?[0-9]+\.[0-9]+\.[0-9]+\s*$";
 
 /// Reads `major.minor.patch`, with or without a `v`. The rules have no place for a pre-release.
 pub fn parse_version(text: &str) -> Option<Version> {

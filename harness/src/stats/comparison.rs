@@ -1,6 +1,7 @@
 //! What goes into a decision, and what comes out.
 
 use crate::role::{Settings, Tally};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -32,7 +33,7 @@ pub enum Look {
     After(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Decision {
     Same,
@@ -42,7 +43,7 @@ pub enum Decision {
 }
 
 /// A change, after less before, with its interval.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Estimate {
     pub change: f64,
     pub low: f64,
@@ -50,7 +51,7 @@ pub struct Estimate {
 }
 
 /// A share of the samples, as a mean over tasks, on both sides.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Rate {
     pub name: String,
     pub before: f64,
@@ -60,7 +61,7 @@ pub struct Rate {
 }
 
 /// A task whose outcomes differ between the sides.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Moved {
     pub task: String,
     pub before: BTreeMap<String, u32>,
@@ -72,7 +73,7 @@ pub struct Moved {
 }
 
 /// A measure beside the verdict: `form`, `fields`, `schema`, or a number.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Measured {
     /// As `ignore` takes it.
     pub name: String,
@@ -87,7 +88,7 @@ pub struct Measured {
 }
 
 /// The tasks of one tag. It describes a shift, and is no test of its own.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tagged {
     pub tag: String,
     pub tasks: usize,
@@ -99,7 +100,7 @@ pub struct Tagged {
 }
 
 /// One step of a pipeline, on both sides. It says where a shift began, and gates nothing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StepShift {
     pub step: String,
     pub behavior: Decision,
@@ -111,7 +112,7 @@ pub struct StepShift {
 }
 
 /// A decision with all that a report says about it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     pub tasks: usize,
     /// Where the sides saw different tasks, how many each saw.
@@ -151,7 +152,7 @@ pub struct Comparison {
 }
 
 /// What a golden lets a check do.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Forecast {
     /// The smallest shift that a check can rule out by its last look. Above the margin,
     /// a harmless edit will often be `undecided`.

@@ -1,9 +1,10 @@
 //! A share of one side's samples, with its interval.
 
 use super::bounds::Noise;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Interval {
     pub share: f64,
     pub low: f64,

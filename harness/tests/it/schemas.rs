@@ -54,7 +54,7 @@ pub fn assert_is_output(printed: &Value) {
         validator(&schema)
     });
     let (faults, command) = (faults(&OUTPUT, printed), &printed["command"]);
-    assert!(faults.is_empty(), "{command} does not fit schemas/output.json: {faults:#?}");
+    assert!(faults.is_empty(), "{command} does not fit the schema of the output: {faults:#?}");
 }
 
 /// Checks each config file of a project that has them all against its schema.
@@ -155,4 +155,37 @@ fn a_result_fits_until_a_key_is_misspelt() {
         let misspelt = printed.replace(&format!("\"{word}\""), &format!("\"{word}_\""));
         assert!(!fits(&misspelt), "{word}");
     }
+}
+
+#[test]
+fn a_value_fits_only_in_its_range_and_of_its_kind() {
+    for (name, text, good, bad) in [
+        ("config", "gate.margin = @", "0.99", "1"),
+        ("config", "gate.samples = @", "1", "0"),
+        ("config", "gate.ignore = @", "['a', 'a']", "'a'"),
+        ("config", "carriers.a.api = @", "'openai-responses'", "'members'"),
+        ("config", "carriers.a = { api = 'openai', top_p = @ }", "1", "1.5"),
+        ("config", "graph.ingest_runs = @", "false", "'no'"),
+        ("config", "lint.deep-tree = @", "'deny'", "'forbid'"),
+        ("suite", "tasks = 'a'\nversion = @", "'v1.0.0'", "'1.0'"),
+        ("suite", "tasks = 'a'\nversion = '1.0.0'\nprompt = @", "['a']", "[1]"),
+        ("adapter", "canonical = @", "2", "true"),
+        ("environments", "environments.a.b = { version = '1.0.0', percent = @ }", "100", "101"),
+        ("lifecycle", "format = @", "1", "2"),
+        ("vocabulary", "version = @", "1", "0"),
+    ] {
+        let validator = validator(&schema(name));
+        let fits = |value| validator.is_valid(&from_toml(&text.replace('@', value)));
+        assert!(fits(good) && !fits(bad), "{name}: {text}");
+    }
+}
+
+#[test]
+fn a_field_is_null_only_where_the_output_writes_null() {
+    let project = Project::recorded(&steady_model(), 2);
+    let mut health = project.run("graph health --format json").json();
+    assert_eq!(health["graph"].get("review_age_seconds"), Some(&Value::Null));
+    assert_is_output(&health);
+    health["error"] = Value::Null;
+    assert!(!validator(&schema("output")).is_valid(&health));
 }

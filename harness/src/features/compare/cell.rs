@@ -3,6 +3,7 @@
 use crate::gate::{Behavior, Detail, RoleResult, TypicalReply, withhold_blind_pass};
 use crate::role::{Api, Bump, NamedCarrier, Role, Spent, Tally, UNREADABLE};
 use crate::stats::{self, Hits, Interval};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -41,7 +42,7 @@ impl std::ops::Deref for CellResult {
 }
 
 /// A cell's own figures. Its shift from the first cell is the result's `evidence`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CellFigures {
     pub model: String,
@@ -68,14 +69,14 @@ pub struct CellFigures {
     pub parted: Vec<Parted>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OutcomeShare {
     pub name: String,
     #[serde(flatten)]
     pub interval: Interval,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Parted {
     pub task: String,
     pub input: String,

@@ -7,14 +7,17 @@ pub mod html;
 pub mod lineup;
 pub mod replay;
 
-use crate::command::{Command, Feature};
+use crate::command::{Command, Feature, SchemaPart};
 use crate::error::Exit;
 use crate::gate::{Behavior, Block, ExitPolicy, RoleResult, Run};
 use crate::report::{View, Views};
 use cell::{CellFigures, CellResult};
 use maud::Markup;
 
-pub const FEATURE: Feature = Feature { commands, view: Some(&Grid), ..Feature::EMPTY };
+pub const FEATURE: Feature =
+    Feature { commands, view: Some(&Grid), schemas: SCHEMAS, ..Feature::EMPTY };
+
+const SCHEMAS: &[SchemaPart] = &[SchemaPart::detail::<CellFigures>()];
 
 fn commands() -> Vec<Command> {
     vec![

@@ -5,46 +5,67 @@ use crate::error::{Error, Result};
 use crate::project::toml_file::{OneOrMore, TomlFile};
 use crate::project::verdict_table::Label;
 use crate::role::parse_major;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct AdapterFile {
+#[schemars(title = "Mappings between majors: adapters/ROLE.toml")]
+pub struct AdapterFile {
+    /// The major that every mapping leads to.
+    #[schemars(extend("type" = ["integer", "string"]))]
     canonical: Label,
+    /// By major.
     #[serde(default)]
     from: BTreeMap<String, FromTable>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct FromTable {
+    /// A field's path, to its new name beside it.
     #[serde(default)]
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     rename: toml::Table,
+    /// A field's path, to its path in the canonical reply.
     #[serde(default, rename = "move")]
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     moves: toml::Table,
+    /// Fields that the canonical reply has no place for.
     #[serde(default)]
     drop: OneOrMore,
+    /// A field's value where a reply lacks it.
     #[serde(default)]
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     default: toml::Table,
+    /// Fields that are null where a reply lacks them.
     #[serde(default)]
     null: OneOrMore,
+    /// A label that the other contract lacks, to one that it has.
     #[serde(default)]
     relabel: BTreeMap<String, Label>,
+    /// A label, into one that both contracts have and that now covers it.
     #[serde(default)]
     fold: BTreeMap<String, Label>,
+    /// What the way back needs.
     back: Option<BackTable>,
+    /// Whether there is no way back.
     #[serde(default)]
     one_way: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 struct BackTable {
+    /// A field's value where a reply lacks it.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     default: toml::Table,
+    /// Fields that are null where a reply lacks them.
     null: OneOrMore,
+    /// A label that the other contract lacks, to one that it has.
     relabel: BTreeMap<String, Label>,
 }
 

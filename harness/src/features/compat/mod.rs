@@ -11,7 +11,7 @@ pub mod rules;
 pub mod step_readers;
 pub mod view;
 
-use crate::command::{Command, Feature, FeatureFindings, Hook, Stage};
+use crate::command::{Command, Feature, FeatureFindings, Hook, SchemaPart, Stage};
 use crate::error::Result;
 use crate::gate::unknown_name;
 use crate::project::Project;
@@ -19,8 +19,18 @@ use crate::replay::{Loaded, cores};
 use crate::store::goldens;
 use readers::Readers;
 
-pub const FEATURE: Feature =
-    Feature { commands, rules: rules::RULES, hook: Some(&Consumers), ..Feature::EMPTY };
+pub const FEATURE: Feature = Feature {
+    commands,
+    rules: rules::RULES,
+    hook: Some(&Consumers),
+    schemas: SCHEMAS,
+    ..Feature::EMPTY
+};
+
+const SCHEMAS: &[SchemaPart] = &[
+    SchemaPart::file::<adapters_file::AdapterFile>("adapter", "adapters/ROLE.toml"),
+    SchemaPart::answer::<Vec<matrix::Matrix>>("compat"),
+];
 
 fn commands() -> Vec<Command> {
     vec![Command::new(

@@ -2,10 +2,11 @@
 
 use crate::gate::{Answer, Block, Change, changes_between, contract};
 use crate::role::{Bump, Record};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// What differs between two versions, beside their behavior.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Differences {
     pub before: String,
     pub after: String,
@@ -13,7 +14,7 @@ pub struct Differences {
     pub contract: Vec<ContractDifference>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ContractDifference {
     pub bump: Bump,
     pub description: String,

@@ -7,9 +7,12 @@ pub mod recording;
 pub mod rules;
 pub mod unpaired;
 
-use crate::command::{Command, Feature};
+use crate::command::{Command, Feature, SchemaPart};
 
-pub const FEATURE: Feature = Feature { commands, rules: rules::RULES, ..Feature::EMPTY };
+pub const FEATURE: Feature =
+    Feature { commands, rules: rules::RULES, schemas: SCHEMAS, ..Feature::EMPTY };
+
+const SCHEMAS: &[SchemaPart] = &[SchemaPart::answer::<differences::Differences>("differences")];
 
 fn commands() -> Vec<Command> {
     vec![

@@ -11,7 +11,7 @@ pub mod run;
 pub mod text;
 pub mod tonight;
 
-use crate::command::{Command, Feature, Hook, StandingDrift};
+use crate::command::{Command, Feature, Hook, SchemaPart, StandingDrift};
 use crate::error::Result;
 use crate::gate::{Behavior, ExitPolicy, RoleResult};
 use crate::project::Project;
@@ -21,8 +21,15 @@ use crate::report::html::Palette;
 use maud::Markup;
 use result::Drift;
 
-pub const FEATURE: Feature =
-    Feature { commands, rules: rules::RULES, hook: Some(&DriftHooks), view: Some(&DriftHooks) };
+pub const FEATURE: Feature = Feature {
+    commands,
+    rules: rules::RULES,
+    hook: Some(&DriftHooks),
+    view: Some(&DriftHooks),
+    schemas: SCHEMAS,
+};
+
+const SCHEMAS: &[SchemaPart] = &[SchemaPart::detail::<Drift>()];
 
 fn commands() -> Vec<Command> {
     vec![

@@ -2,10 +2,11 @@
 
 use crate::gate::{Behavior, Detail};
 use crate::stats::{Estimate, Rate};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Drift {
     /// The history, from the project's root.
@@ -25,7 +26,7 @@ pub struct Drift {
 }
 
 /// One run of `drift`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Night {
     /// In UTC, as in `2026-03-14`. Two runs on one day have the same.
@@ -52,7 +53,7 @@ pub struct Night {
 }
 
 /// A proven move away from the baseline.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Shift {
     /// The date of the night on which it most likely began.
     pub began: String,
@@ -68,7 +69,7 @@ pub struct Shift {
 }
 
 /// A night on which the carrier named a model that it had not on the night before.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ServedChange {
     pub date: String,
     pub before: BTreeSet<String>,

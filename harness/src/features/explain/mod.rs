@@ -10,11 +10,15 @@ pub mod subsets;
 mod tests;
 pub mod view;
 
-use crate::command::{Command, Feature};
+use crate::command::{Command, Feature, SchemaPart};
 use crate::gate::{Block, ExitPolicy, Run};
 use crate::report::View;
 
-pub const FEATURE: Feature = Feature { commands, view: Some(&Causes), ..Feature::EMPTY };
+pub const FEATURE: Feature =
+    Feature { commands, view: Some(&Causes), schemas: SCHEMAS, ..Feature::EMPTY };
+
+const SCHEMAS: &[SchemaPart] =
+    &[SchemaPart::detail::<Vec<result::Cause>>(), SchemaPart::detail::<result::Explanation>()];
 
 fn commands() -> Vec<Command> {
     vec![

@@ -3,11 +3,12 @@
 use crate::error::Exit;
 use crate::gate::{Behavior, Detail, GoldenReplay, RoleResult};
 use crate::stats::Interval;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// One part of a change.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Cause {
     /// `prompt`, `examples`, `model`, `temperature` and so on.
@@ -34,7 +35,7 @@ impl Cause {
 }
 
 /// How a cause was looked for. Each share is of fresh samples of `tasks` that moved the way of the shift.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Explanation {
     /// How many the change has.

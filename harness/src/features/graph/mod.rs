@@ -12,10 +12,22 @@ pub mod settings;
 pub mod store;
 pub mod view;
 
-use crate::command::{Command, Feature};
+use crate::command::{Command, Feature, SchemaPart};
 
-pub const FEATURE: Feature =
-    Feature { commands, rules: rules::RULES, hook: Some(&hook::Provenance), ..Feature::EMPTY };
+pub const FEATURE: Feature = Feature {
+    commands,
+    rules: rules::RULES,
+    hook: Some(&hook::Provenance),
+    schemas: SCHEMAS,
+    ..Feature::EMPTY
+};
+
+const SCHEMAS: &[SchemaPart] = &[
+    SchemaPart::file::<settings::VocabularyFile>("vocabulary", "vocabulary.toml"),
+    SchemaPart::table::<settings::GraphTable>("graph"),
+    SchemaPart::answer::<model::GraphAnswer>("graph"),
+    SchemaPart::answer::<model::migration::Migration>("migration"),
+];
 
 fn commands() -> Vec<Command> {
     vec![

@@ -7,15 +7,19 @@ use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::project::toml_file::{OneOrMore, TomlFile};
 use jiff::SignedDuration;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct GraphTable {
+pub struct GraphTable {
+    /// The database, from the project's root.
     path: Option<String>,
+    /// A length of time, as in "7d", or "never".
     stale_after: Option<String>,
+    /// Whether `run` adds its artifacts.
     ingest_runs: Option<bool>,
 }
 
@@ -51,26 +55,34 @@ impl GraphTable {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct VocabularyFile {
+#[schemars(title = "vocabulary.toml")]
+pub struct VocabularyFile {
+    /// Raise it with each change.
+    #[schemars(range(min = 1))]
     version: u32,
     #[serde(default)]
     types: BTreeSet<String>,
+    /// Predicates whose edges leave the graph.
     #[serde(default)]
     dropped: BTreeSet<String>,
     #[serde(default)]
     predicates: BTreeMap<String, PredicateTable>,
+    /// Old name to new name, for types and predicates.
     #[serde(default)]
     renamed: BTreeMap<String, String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct PredicateTable {
+    /// A type, a list of types, or "any".
     subject: OneOrMore,
+    /// A type, a list of types, or "any".
     object: OneOrMore,
     policy: Policy,
+    /// Where the object lies from the subject.
     flow: Option<EdgeFlow>,
 }
 

@@ -11,9 +11,13 @@ pub mod rollback;
 pub mod rules;
 pub mod view;
 
-use crate::command::{Command, Feature};
+use crate::command::{Command, Feature, SchemaPart};
 
-pub const FEATURE: Feature = Feature { commands, rules: rules::RULES, ..Feature::EMPTY };
+pub const FEATURE: Feature =
+    Feature { commands, rules: rules::RULES, schemas: SCHEMAS, ..Feature::EMPTY };
+
+const SCHEMAS: &[SchemaPart] =
+    &[SchemaPart::answer::<result::Log>("log"), SchemaPart::answer::<result::ShownVersion>("show")];
 
 fn commands() -> Vec<Command> {
     vec![

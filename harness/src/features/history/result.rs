@@ -4,18 +4,19 @@ use crate::gate::{Behavior, RoleResult, Share, changes_between, mix, pairs};
 use crate::role::{
     Bump, CarrierRecord, CarrierSpec, Definition, Ending, Record, Scorer, Tally, Task,
 };
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 use std::collections::BTreeSet;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Log {
     pub role: String,
     /// Newest first.
     pub versions: Vec<Logged>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Logged {
     #[serde(flatten)]
     pub summary: Summary,
@@ -27,13 +28,16 @@ pub struct Logged {
 }
 
 /// A version, and how it came from the one before.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Summary {
+    #[schemars(with = "String")]
     pub version: Version,
     pub recorded_at: String,
     pub bump: Bump,
     /// The version whose golden it shares, which may be itself.
+    #[schemars(with = "String")]
     pub golden: Version,
+    #[schemars(with = "Option<String>")]
     pub restores: Option<Version>,
     /// Where it is deprecated or retired.
     pub ending: Option<Ending>,
@@ -42,8 +46,9 @@ pub struct Summary {
 }
 
 /// How far a version is from the first of its major, on the carrier where that is farthest.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Distance {
+    #[schemars(with = "String")]
     pub from: Version,
     pub carrier: String,
     pub behavior: Behavior,
@@ -56,21 +61,27 @@ pub struct Distance {
     pub scorers_differ: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ShownVersion {
     pub role: String,
     #[serde(flatten)]
     pub summary: Summary,
+    /// As a golden stores it.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub definition: Definition,
+    /// As a golden stores it.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub scorer: Scorer,
     pub carriers: Vec<ShownCarrier>,
     /// Its changelog entry, as Markdown.
     pub entry: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ShownCarrier {
     pub name: String,
+    /// As a golden stores it.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub carrier: CarrierSpec,
     pub fingerprint: String,
     pub served: BTreeSet<String>,

@@ -10,12 +10,19 @@ pub mod read;
 pub mod rules;
 pub mod settings;
 
-use crate::command::{Command, Feature, Hook};
+use crate::command::{Command, Feature, Hook, SchemaPart};
 use crate::error::Result;
 use crate::project::Project;
 
-pub const FEATURE: Feature =
-    Feature { commands, rules: rules::RULES, hook: Some(&Config), ..Feature::EMPTY };
+pub const FEATURE: Feature = Feature {
+    commands,
+    rules: rules::RULES,
+    hook: Some(&Config),
+    schemas: SCHEMAS,
+    ..Feature::EMPTY
+};
+
+const SCHEMAS: &[SchemaPart] = &[SchemaPart::Table("lint", settings::schema)];
 
 fn commands() -> Vec<Command> {
     vec![Command::new(

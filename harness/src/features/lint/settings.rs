@@ -3,10 +3,11 @@
 use super::rules::RULES;
 use crate::error::{Error, Result};
 use crate::project::Project;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Setting {
     Allow,
@@ -16,6 +17,12 @@ pub enum Setting {
 
 /// By the names of rules. One that is not here warns.
 pub type Levels = BTreeMap<String, Setting>;
+
+pub fn schema(generator: &mut SchemaGenerator) -> Schema {
+    let setting = generator.subschema_for::<Setting>();
+    let rules: BTreeMap<_, _> = RULES.iter().map(|rule| (rule.id, &setting)).collect();
+    json_schema!({"type": "object", "additionalProperties": false, "properties": rules})
+}
 
 pub fn require_rule(name: &str) -> Result<()> {
     let known = || RULES.iter().map(|rule| rule.id);

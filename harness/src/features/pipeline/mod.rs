@@ -5,7 +5,7 @@ pub mod handoffs;
 pub mod html;
 pub mod text;
 
-use crate::command::{Feature, FeatureFindings, Hook, Stage};
+use crate::command::{Feature, FeatureFindings, Hook, SchemaPart, Stage};
 use crate::error::Result;
 use crate::gate::{RoleResult, Run};
 use crate::project::Project;
@@ -14,7 +14,10 @@ use crate::report::html::Palette;
 use crate::report::{View, Views, captured};
 use maud::Markup;
 
-pub const FEATURE: Feature = Feature { hook: Some(&Steps), view: Some(&Steps), ..Feature::EMPTY };
+pub const FEATURE: Feature =
+    Feature { hook: Some(&Steps), view: Some(&Steps), schemas: SCHEMAS, ..Feature::EMPTY };
+
+const SCHEMAS: &[SchemaPart] = &[SchemaPart::detail::<crate::gate::Outline>()];
 
 struct Steps;
 

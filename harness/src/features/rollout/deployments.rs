@@ -6,21 +6,23 @@ use crate::error::{Error, Result};
 use crate::gate::{Finding, plural, quoted};
 use crate::role::Stamp;
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
 /// What each environment runs of each role that any of them has.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Deployed {
     pub names: Vec<String>,
     pub roles: Vec<DeployedRole>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct DeployedRole {
     pub role: String,
     /// The highest recorded version.
+    #[schemars(with = "Option<String>")]
     pub latest: Option<Version>,
     /// By environment.
     pub runs: BTreeMap<String, Deployment>,
@@ -28,7 +30,7 @@ pub struct DeployedRole {
     pub differs: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Promoted {
     pub role: String,
     pub environment: String,
@@ -38,8 +40,9 @@ pub struct Promoted {
     pub after: Deployment,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Resolved {
+    #[schemars(with = "String")]
     pub version: Version,
     /// Whether the environment's canary runs that version.
     pub canary: bool,
@@ -47,17 +50,20 @@ pub struct Resolved {
 }
 
 /// Which recorded versions a live prompt is.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Verified {
     pub role: String,
     /// The highest of `versions`.
+    #[schemars(with = "Option<String>")]
     pub version: Option<Version>,
     /// Versions share a prompt after a change of carrier, or a rollback.
+    #[schemars(with = "Vec<String>")]
     pub versions: Vec<Version>,
     /// Whether even the line breaks at its end are the same.
     pub exact: bool,
     /// Where it is none of them, the one with the fewest other lines.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub nearest: Option<Version>,
 }
 

@@ -6,13 +6,15 @@ use crate::error::{Error, Exit, Result};
 use crate::gate::{Finding, Level, command, listed, plural, quoted};
 use crate::role::{Consumer, Definition, Ending, Lifecycle, Retention, Step};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
 /// What `deprecate` and `retire` answer.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct VersionState {
     pub role: String,
+    #[schemars(with = "String")]
     pub version: Version,
     /// `None` for a version that is neither deprecated nor retired.
     pub ending: Option<Ending>,
@@ -23,7 +25,7 @@ pub struct VersionState {
 }
 
 /// One reason why a version cannot be retired yet.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "by", rename_all = "kebab-case")]
 pub enum Blocker {
     NotDeprecated,
@@ -45,12 +47,14 @@ pub enum Blocker {
 }
 
 /// Artifacts that are neither migrated nor expired.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Kept {
     pub count: u64,
     /// The first few.
     pub ids: Vec<String>,
     /// When the last of them expires. `None` is never.
+    #[schemars(with = "Option<String>")]
     pub until: Option<Timestamp>,
 }
 

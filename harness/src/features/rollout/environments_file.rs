@@ -4,7 +4,8 @@ use super::routing::{Canary, Deployment, Environment, Environments, Percent};
 use crate::error::{Error, Result};
 use crate::project::text;
 use crate::project::toml_file::TomlFile;
-use crate::role::parse_version;
+use crate::role::{VERSION_PATTERN, parse_version};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use std::path::Path;
 use toml::{Table, Value};
@@ -17,14 +18,43 @@ const TABLE: &str = "environments";
 const KEYS: [&str; 4] = ["version", "canary", "percent", "since"];
 const NEW_FILE: &str = "# Which version of each role each environment runs. `roledrift promote` edits this file.\nformat = 1\n";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct EnvironmentsFile {
+#[schemars(title = "environments.toml")]
+pub struct EnvironmentsFile {
     #[serde(rename = "format")]
+    #[schemars(range(max = FORMAT))]
     _format: Option<u32>,
+    /// The age at which a canary draws a warning.
     canary_days: Option<u32>,
+    /// By name, then by role.
     #[serde(default)]
+    #[schemars(schema_with = "environments_schema")]
     environments: Table,
+}
+
+/// Written out, since `deployment` reads an entry without a type, for the sake of its messages.
+fn environments_schema(_: &mut SchemaGenerator) -> Schema {
+    let version = json_schema!({"type": "string", "pattern": VERSION_PATTERN});
+    let entry = json_schema!({
+        "type": ["string", "object"],
+        "pattern": VERSION_PATTERN,
+        "required": ["version"],
+        "additionalProperties": false,
+        "properties": {
+            "version": version,
+            "canary": version,
+            "percent": {
+                "type": ["number", "string"],
+                "minimum": 0,
+                "maximum": 100,
+                "description": "The canary's share of tasks."
+            },
+            "since": {"description": "The day the canary opened, as in 2026-05-10."}
+        }
+    });
+    let roles = json_schema!({"type": "object", "additionalProperties": entry});
+    json_schema!({"type": "object", "additionalProperties": roles})
 }
 
 fn open(root: &Path) -> Result<TomlFile> {

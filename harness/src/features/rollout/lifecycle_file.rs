@@ -5,6 +5,7 @@ use crate::project::toml_file::TomlFile;
 use crate::project::{Project, role_keys, staged, suite};
 use crate::role::{Definition, Ending, Lifecycle, Retention, SourceFile, parse_version};
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -16,19 +17,26 @@ const FORMAT: u32 = 1;
 const ROLES: &str = "roles";
 const NEW_FILE: &str = "# Versions at the end of their life. `roledrift deprecate` and `retire` edit this file.\nformat = 1\n";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct LifecycleFile {
+#[schemars(title = "lifecycle.toml")]
+pub struct LifecycleFile {
     #[serde(rename = "format")]
+    #[schemars(range(max = FORMAT))]
     _format: Option<u32>,
+    /// By name, then by version.
     #[serde(default)]
     roles: BTreeMap<String, BTreeMap<String, EndingTable>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct EndingTable {
+    /// A day, as in 2026-05-10.
+    #[schemars(with = "serde_json::Value")]
     deprecated: toml::Value,
+    /// A day, as in 2026-05-10.
+    #[schemars(with = "Option<serde_json::Value>")]
     retired: Option<toml::Value>,
     reason: Option<String>,
 }

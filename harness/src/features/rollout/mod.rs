@@ -20,10 +20,25 @@ pub mod stamping;
 pub mod verify;
 pub mod view;
 
-use crate::command::{Command, Feature};
+use crate::command::{Command, Feature, SchemaPart};
 
-pub const FEATURE: Feature =
-    Feature { commands, rules: rules::RULES, hook: Some(&hook::Rollout), ..Feature::EMPTY };
+pub const FEATURE: Feature = Feature {
+    commands,
+    rules: rules::RULES,
+    hook: Some(&hook::Rollout),
+    schemas: SCHEMAS,
+    ..Feature::EMPTY
+};
+
+const SCHEMAS: &[SchemaPart] = &[
+    SchemaPart::file::<environments_file::EnvironmentsFile>("environments", "environments.toml"),
+    SchemaPart::file::<lifecycle_file::LifecycleFile>("lifecycle", "lifecycle.toml"),
+    SchemaPart::answer::<deployments::Deployed>("environments"),
+    SchemaPart::answer::<deployments::Promoted>("promoted"),
+    SchemaPart::answer::<deployments::Resolved>("resolved"),
+    SchemaPart::answer::<deployments::Verified>("verified"),
+    SchemaPart::answer::<endings::VersionState>("lifecycle"),
+];
 
 fn commands() -> Vec<Command> {
     vec![

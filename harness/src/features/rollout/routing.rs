@@ -2,6 +2,7 @@
 
 use crate::role::hash;
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -21,23 +22,26 @@ pub struct Environment {
 }
 
 /// What one environment runs of one role.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Deployment {
+    #[schemars(with = "String")]
     pub version: Version,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub canary: Option<Canary>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Canary {
+    #[schemars(with = "String")]
     pub version: Version,
     pub percent: Percent,
     /// The day on which it opened, in UTC.
+    #[schemars(with = "String")]
     pub since: Date,
 }
 
 /// A share of the tasks, as a count of [`Percent::BUCKETS`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(into = "f64")]
 pub struct Percent(u16);
 

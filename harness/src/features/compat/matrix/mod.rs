@@ -8,6 +8,7 @@ use super::adapter::Adapters;
 use crate::gate::contract;
 use crate::role::{Consumer, ConsumerKind, Definition, Scorer};
 use faults::faults;
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 use serde_json::Value;
@@ -53,13 +54,15 @@ impl<'a> Offer<'a> {
 }
 
 /// Versions × consumers, for one role.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Matrix {
     pub role: String,
     /// Lowest first.
+    #[schemars(with = "Vec<String>")]
     pub versions: Vec<Version>,
     /// The last of `versions`, where that is the role as it stands.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub unrecorded: Option<Version>,
     pub consumers: Vec<Column>,
     /// The majors that have an adapter, and the one that those lead to.
@@ -70,7 +73,7 @@ pub struct Matrix {
     pub rollout: Vec<rollout::RolloutStep>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Column {
     pub name: String,
     pub kind: ConsumerKind,
@@ -84,8 +87,9 @@ pub struct Column {
     pub cells: Vec<Compatibility>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Compatibility {
+    #[schemars(with = "String")]
     pub version: Version,
     pub in_range: bool,
     pub holds: bool,
@@ -98,13 +102,13 @@ pub struct Compatibility {
     pub unchecked: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Incompatibility {
     pub direction: BreakDirection,
     pub why: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum BreakDirection {
     NewProducerOldReader,

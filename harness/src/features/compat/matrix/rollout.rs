@@ -3,9 +3,10 @@
 use super::{BreakDirection, Column, Compatibility, Matrix};
 use crate::gate::{command, listed};
 use crate::role::ConsumerKind;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct RolloutStep {
     /// A consumer, or the role.
     pub who: String,

@@ -7,18 +7,19 @@ use super::time::in_words;
 use crate::features::graph::rules::GRAPH_STALE;
 use crate::gate::{Finding, plural};
 use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct GraphAnswer {
     #[serde(flatten)]
     pub said: Said,
     pub freshness: Freshness,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Said {
     Ingested(Ingested),
@@ -30,7 +31,7 @@ pub enum Said {
     Exported { exported: u64 },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// It holds no artifact.
@@ -39,10 +40,11 @@ pub enum State {
     Fresh,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Freshness {
     pub state: State,
     /// When a new artifact last came in.
+    #[schemars(with = "Option<String>")]
     pub last_ingested: Option<Timestamp>,
     pub age_seconds: Option<i64>,
     pub bound_seconds: Option<i64>,
@@ -87,7 +89,8 @@ impl fmt::Display for Freshness {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Ingested {
     /// New artifacts.
     pub artifacts: u64,
@@ -102,7 +105,7 @@ pub struct Ingested {
     pub rejects_files: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Reject {
     pub source: String,
     pub line: u64,
@@ -110,7 +113,7 @@ pub struct Reject {
 }
 
 /// The observation behind an edge.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Origin {
     /// The file, and the line, in which it first came.
     pub source: String,
@@ -118,12 +121,13 @@ pub struct Origin {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stamp: Option<String>,
     /// The time that it gives, or else the time at which it came in.
+    #[schemars(with = "String")]
     pub at: Timestamp,
     pub observation: String,
     pub vocabulary: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
     Why,
@@ -131,7 +135,8 @@ pub enum Direction {
 }
 
 /// All that is upstream or downstream of one node.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Trail {
     pub question: Direction,
     pub start: Entity,
@@ -148,7 +153,7 @@ pub struct Trail {
     pub cut_at_depth: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Reached {
     #[serde(flatten)]
     pub entity: Entity,
@@ -159,7 +164,7 @@ pub struct Reached {
     pub missing: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Link {
     pub subject: Entity,
     pub predicate: String,
@@ -172,13 +177,15 @@ pub struct Link {
 }
 
 /// One node, and what is said of it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Shown {
     #[serde(flatten)]
     pub entity: Entity,
     pub aliases: Vec<String>,
     /// An artifact as it was ingested.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Value>")]
     pub artifact: Option<BTreeMap<String, Exact>>,
     /// Whether other lines gave that artifact another stamp or payload.
     pub in_review: bool,
@@ -190,7 +197,7 @@ pub struct Shown {
     pub facts: Vec<Fact>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Fact {
     pub predicate: String,
     pub policy: Policy,
@@ -201,16 +208,17 @@ pub struct Fact {
 }
 
 /// Something ambiguous, for a person to settle.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Review {
     pub id: String,
     #[serde(flatten)]
     pub matter: Matter,
+    #[schemars(with = "String")]
     pub since: Timestamp,
     pub choices: Vec<Choice>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Matter {
     /// One id, with more than one stamp or payload.
@@ -221,7 +229,7 @@ pub enum Matter {
     Alias { subject: Entity, other: Entity },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Choice {
     pub value: String,
     #[serde(flatten)]
@@ -232,14 +240,16 @@ pub struct Choice {
 }
 
 /// Entities after a merge or a split, each with all of its names.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Aliased {
     #[serde(rename = "type")]
     pub kind: String,
     pub names: Vec<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Health {
     pub review_size: u64,
     pub review_age_seconds: Option<i64>,
@@ -252,7 +262,7 @@ pub struct Health {
     pub types: BTreeMap<String, TypeUse>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct TypeUse {
     pub nodes: u64,
     /// The edges that start at such nodes, by predicate.

@@ -1,10 +1,11 @@
 //! What a node stands for.
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 use std::fmt;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 pub struct Entity {
     #[serde(rename = "type")]
     pub kind: String,

@@ -1,11 +1,13 @@
 //! Stored JSON on its way to a report, where a `Value` would round a long number.
 
+use schemars::JsonSchema;
 use serde::ser::{Error, Serialize, Serializer};
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 
 /// The text of a JSON value, written out as it is.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, JsonSchema)]
+#[schemars(with = "serde_json::Value", inline)]
 pub struct Exact(pub String);
 
 impl Exact {

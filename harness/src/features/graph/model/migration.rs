@@ -4,18 +4,20 @@ use super::exact::Exact;
 use crate::features::graph::rules::NOT_MIGRATED;
 use crate::gate::{Answer, Block, Finding, listed, plural};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
 /// An artifact's payload under another major's contract.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Migrated {
     pub major: u64,
+    #[schemars(with = "String")]
     pub at: Timestamp,
     pub payload: Exact,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Migration {
     pub role: String,
     pub to: u64,
@@ -26,8 +28,9 @@ pub struct Migration {
 }
 
 /// The artifacts of one version that one cause left as they were.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Failed {
+    #[schemars(with = "String")]
     pub version: Version,
     pub why: String,
     pub count: u64,

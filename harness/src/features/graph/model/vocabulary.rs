@@ -3,6 +3,7 @@
 use super::entity::Entity;
 use super::policy::Policy;
 use crate::error::suggest;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,7 +26,7 @@ pub const VERSION_OF: &str = "version_of";
 const STAMPED: [&str; 3] = [PRODUCED_BY, ANSWERED_BY, RAN_ON];
 
 /// Where a predicate's object lies from its subject. Questions follow only predicates that say.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum EdgeFlow {
     Upstream,
