@@ -1,4 +1,4 @@
-//! `--prompt` on `check` and `accept`: a prompt that was changed outside the repository.
+//! `--prompt` on `check`, `explain` and `accept`: a prompt that was changed outside the repository.
 
 use crate::error::{Error, Result};
 use crate::gate::{RoleResult, listed, quoted};
@@ -30,9 +30,8 @@ impl LivePrompt {
     pub fn mend_advice(&self, results: &mut [RoleResult]) {
         let Some(path) = &self.prompt else { return };
         for finding in results.iter_mut().flat_map(|it| &mut it.findings) {
-            finding.next.retain(|it| it.subcommand() != Some("explain"));
             for advice in &mut finding.next {
-                if matches!(advice.subcommand(), Some("accept" | "check")) {
+                if matches!(advice.subcommand(), Some("accept" | "check" | "explain")) {
                     advice.action += &format!(" --prompt {}", quoted(&path.to_string_lossy()));
                 }
             }

@@ -1,12 +1,13 @@
 //! A change compared with its base, so that it cannot pass by changing what it is measured with.
 
+use super::coverage::Gaps;
 use super::finding::{Finding, command, listed, plural};
 use super::result::{Behavior, RoleResult};
 use super::rules::{GOLDEN_REWRITTEN, SUITE_WEAKENED, UNBUMPED_SHIFT, UNDECIDED};
 use crate::error::Result;
 use crate::role::{CarrierRecord, History, Record, Renderer, Role, Task, TaskCounts};
 use serde_json::json;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 /// Whether `new` is `old` with no more than upkeep, or for a patch, with fresher evidence.
 pub fn is_upkeep(old: &Record, new: &Record) -> bool {
@@ -78,9 +79,20 @@ fn shares_most_tasks(old: &Role, new: &Role) -> bool {
     mostly_alike(&content(old), &content(new))
 }
 
+/// As [`is_renamed`], where all that is known of the old role is its golden.
+pub fn has_most_tasks_of(golden: &Record, new: &Role) -> bool {
+    let Ok(renderer) = Renderer::new(&golden.definition) else { return false };
+    let then = golden.carriers[0].tasks.iter().map(|it| it.hash.clone()).collect();
+    let now = new.tasks.iter().map(|task| renderer.task_hash(task, &golden.scorer)).collect();
+    mostly_alike(&then, &now)
+}
+
 pub fn is_untouched(base: &Role, head: &Role) -> bool {
-    let prints = |role: &Role| -> BTreeSet<String> {
-        role.carriers.iter().map(|it| role.definition.fingerprint(&it.spec)).collect()
+    let prints = |role: &Role| -> Vec<(String, String)> {
+        role.carriers
+            .iter()
+            .map(|it| (it.name.clone(), role.definition.fingerprint(&it.spec)))
+            .collect()
     };
     base.version == head.version && prints(base) == prints(head)
 }
@@ -99,7 +111,7 @@ pub fn role_on_base_suite(base: &Role, head: &Role, history: &History) -> Result
     let mut settings = base.settings.clone();
     // More samples only make a check surer, and are what `undecided` asks for.
     settings.samples = settings.samples.max(head.settings.samples);
-    let role = Role {
+    let mut role = Role {
         // A renamed role may start again from 1.0.0, which is no bump.
         version: head.version.clone().max(latest.version.clone()),
         tasks: base.tasks.iter().filter(is_recorded).cloned().collect(),
@@ -107,6 +119,10 @@ pub fn role_on_base_suite(base: &Role, head: &Role, history: &History) -> Result
         settings,
         ..head.clone()
     };
+    // A critical task that the base's golden has too few samples of must not stop the others from being compared.
+    let shallow: HashSet<String> =
+        Gaps::between(&role, golden)?.shallow.into_iter().map(String::from).collect();
+    role.tasks.iter_mut().for_each(|task| task.critical &= !shallow.contains(&task.id));
     Ok((!role.tasks.is_empty()).then_some(role))
 }
 

@@ -17,6 +17,7 @@ mod result;
 pub mod rules;
 mod shard;
 mod summary;
+pub mod unseen;
 
 pub use answer::{Answer, AnyAnswer};
 pub use changes::{Change, changes, changes_between};

@@ -43,6 +43,12 @@ super::finding::declare_rules! {
     UNREADABLE_REPLIES = "unreadable-replies", Warning, "configuration.md",
         "A fifth or more of the replies have no verdict. If readable replies come to less than the margin, `same` becomes `undecided`.",
         "Fit `[verdict]` to the prompt, or raise `max_tokens`.";
+    TASKS_LEFT_OUT = "tasks-left-out", Warning, "rules.md#what-a-pass-leaves-out",
+        "An edited role's suite lacks some of its golden's tasks; or in `diff`, the tasks that only one side has come to the margin. Where they are most of the tasks, `diff` does not say `same`.",
+        "Check with `--base`, or give both sides the same tasks.";
+    SUITE_UNCHECKED = "suite-unchecked", Warning, "rules.md#what-a-pass-leaves-out",
+        "A suite lies under `suites/` and is not `suites/<role>.toml`, so it is no role. Under `--base`, it is an error if the change moved a role there.",
+        "Move it to `suites/<role>.toml`, or out of `suites/`.";
     EVIDENCE_UNRECORDED = "evidence-unrecorded", Notice, "rules.md#accept",
         "Behavior is the same, but the version has no current evidence on record; or `record` left an edit untested.",
         "Run `accept` for the first, and `check` for the second.";

@@ -14,6 +14,16 @@ pub fn file(role: &str, version: &Version) -> String {
     format!("golden/{role}/{version}.json")
 }
 
+/// The roles that have a recorded version, whether or not they still have a suite. Sorted.
+pub fn roles(root: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(root.join("golden")).into_iter().flatten().flatten();
+    let mut names: Vec<String> =
+        entries.filter_map(|it| it.file_name().into_string().ok()).collect();
+    names.retain(|name| versions(root, name).is_ok_and(|it| !it.is_empty()));
+    names.sort();
+    names
+}
+
 /// A role's recorded versions, lowest first.
 pub fn versions(root: &Path, role: &str) -> Result<Vec<Version>> {
     let dir = root.join("golden").join(role);
@@ -157,9 +167,13 @@ fn why(bytes: &[u8], path: &Path, cause: serde_json::Error) -> Error {
     }
     let is_marker = |line: &[u8]| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>");
     if let Some(line) = bytes.split(|&byte| byte == b'\n').position(is_marker) {
-        return Error::at(path, line + 1, "holds merge-conflict markers").remedy(
-            "keep one side whole (git checkout --ours, or --theirs), then run roledrift check",
-        );
+        let file = path.to_string_lossy();
+        let file = shlex::try_quote(&file).unwrap_or(file.clone());
+        return Error::at(path, line + 1, "holds merge-conflict markers").remedy(format!(
+            "keep the base branch's side whole, as in git checkout origin/main -- {file} \
+             (--theirs when you merge the base in, --ours in a rebase), and its side of the changelog. \
+             Then roledrift accept gives your change the next version"
+        ));
     }
     let numbered = serde_json::from_slice::<GoldenFormat>(bytes).ok();
     let newer = numbered.and_then(|it| check_format(path, it.format, Record::FORMAT).err());

@@ -19,7 +19,7 @@ pub fn git(project: &Project, line: &str) {
 }
 
 /// A recorded role on `main`, and a branch to change it on.
-fn branched(server: &Server) -> Project {
+pub fn branched(server: &Server) -> Project {
     let project = Project::reviewer(server, 50);
     project.edit(CONFIG, "samples = 20", "samples = 5");
     project.run("record").exits(0);
@@ -182,10 +182,8 @@ fn what_the_base_left_unaccepted_is_not_replayed_and_what_came_after_is_not_blam
     project.forget_samples();
     server.take();
     let result = project.result("check --base main", 0);
-    assert_eq!(
-        (result["behavior"].as_str(), findings(&result).len(), server.calls()),
-        (Some("untouched"), 0, 0)
-    );
+    assert_eq!((result["behavior"].as_str(), server.calls()), (Some("untouched"), 0));
+    assert_eq!(findings(&result), ["warning[base-unaccepted]"]);
 }
 
 #[test]

@@ -27,7 +27,9 @@ fn a_prompt_from_outside_gets_the_bump_that_its_evidence_calls_for() {
     let live = format!("{BODY}flip-8\n");
     project.write("live.md", &live);
     let checked = project.run("check reviewer --prompt live.md").exits(1);
-    assert!(!checked.says("roledrift accept reviewer --prompt live.md").stdout.contains("explain"));
+    checked.says("accept reviewer --prompt live.md").says("explain reviewer --prompt live.md");
+    let explained = piped(&project, "explain reviewer --prompt - --format json", &live).exits(0);
+    assert_eq!(explained.json()["results"][0]["cause"][0]["after"], "flip-8");
     assert!(server.take().iter().any(|call| call.system() == live));
     assert_eq!(project.read(PROMPT), saved(BODY));
 

@@ -52,3 +52,4 @@ mod scorers;
 mod server;
 mod shards;
 mod story;
+mod unseen;

@@ -1,9 +1,10 @@
 //! The gate: replay what the plans cannot settle, then judge.
 
 use super::base::{AtBase, Base};
+use super::rules::BASE_UNACCEPTED;
 use super::trial::{Scope, Trial};
 use crate::error::Result;
-use crate::gate::{self, Behavior, Plan, RoleResult, Slice};
+use crate::gate::{self, Behavior, Finding, Plan, RoleResult, Slice};
 use crate::replay::{Engine, Loaded};
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,7 @@ struct CheckedRole<'a> {
     at_base: Option<&'a AtBase>,
     /// The plan under the base's suite and recorded versions.
     on_base_suite: Option<Plan<'a>>,
+    unaccepted: Option<Finding>,
 }
 
 /// What the replays of one role on one carrier found, not yet judged. Shards hand these to `merge`.
@@ -42,7 +44,9 @@ impl<'a> Check<'a> {
         let mut cases = Vec::new();
         for (at, mut own) in plans(roles)?.into_iter().enumerate() {
             let at_base = base.map(|base| &base.roles[at]);
+            let mut unaccepted = None;
             if at_base.is_some_and(|it| it.is_untouched) && scope != Scope::All {
+                unaccepted = unaccepted_at_base(&own);
                 own.take_as_untouched();
             }
             let on_base_suite = at_base
@@ -52,7 +56,7 @@ impl<'a> Check<'a> {
             if let Some((on_base_suite, accepted)) = on_base_suite.as_mut().zip(own.latest) {
                 on_base_suite.trust(accepted)?;
             }
-            cases.push(CheckedRole { own, at_base, on_base_suite });
+            cases.push(CheckedRole { own, at_base, on_base_suite, unaccepted });
         }
         Ok(Check { cases, scope })
     }
@@ -112,6 +116,17 @@ impl<'a> Check<'a> {
     }
 }
 
+/// Says that a role which the change left alone is not the one that its golden was recorded for.
+fn unaccepted_at_base(plan: &Plan) -> Option<Finding> {
+    let (name, version) = (&plan.role.name, &plan.latest?.version);
+    let message = format!(
+        "{name} differs from its recorded version {version}. The base has that edit too, so it was not replayed"
+    );
+    let finding = BASE_UNACCEPTED.finding(message);
+    plan.edited
+        .then(|| finding.next("next:", gate::command("check", name), "tests it, with no --base"))
+}
+
 /// `undecided` counts, since a weakened suite may be too blind to decide.
 fn found_no_shift(result: &RoleResult) -> bool {
     result.behavior != Behavior::Shifted && result.error.is_none()
@@ -143,6 +158,10 @@ impl<'a> CheckedRole<'a> {
         };
         let (own, on_base_suite): (Vec<_>, Vec<_>) = self.own.carriers.iter().map(take).unzip();
         let mut results = gate::judge(&self.own, own);
+        results[0].findings.extend(self.unaccepted.clone());
+        if self.stricter().is_none() && results.iter().any(|it| it.behavior == Behavior::Same) {
+            results[0].findings.extend(gate::unseen::dropped_tasks(&self.own));
+        }
         let Some(at_base) = self.at_base else { return results };
         if let Some(plan) = self.stricter() {
             for (own, on_base_suite) in results

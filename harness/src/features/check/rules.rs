@@ -2,6 +2,15 @@
 
 crate::gate::declare_rules! {
     BASE_UNREADABLE = "base-unreadable", Warning, "rules.md#against-a-base",
-        "Under `--base`, the base's own files are broken, so the role is checked against its own suite alone.",
+        "Under `--base`, the base's own files are broken, so the tasks of its golden stand in for its suite. If an edited role lacks some of those, the command exits 2.",
         "None: the change may be what mends them.";
+    BASE_UNACCEPTED = "base-unaccepted", Warning, "rules.md#against-a-base",
+        "Under `--base`, a role differs from its recorded version in the base too, so this change does not replay it.",
+        "Run `check` with no `--base`, then `accept`.";
+    ROLE_REMOVED = "role-removed", Notice, "rules.md#what-a-pass-leaves-out",
+        "A golden has no suite, or under `--base` a role is gone. It is a warning where a later role has that golden's tasks and another fingerprint.",
+        "After a rename, compare the two with `diff`. Delete a golden that nothing needs.";
+    CODE_UNWATCHED = "code-unwatched", Notice, "carriers.md#your-own-program",
+        "No file of a `command` carrier's program is in the fingerprint. From `record` and `accept` it is a warning.",
+        "List the code under `watch`.";
 }

@@ -36,8 +36,13 @@ pub async fn check(
     replays: Replays,
 ) -> Result<Run> {
     let project: &Project = engine.project;
-    let review = hooks.review(Stage::Check, project, &roles)?;
+    let mut review = hooks.review(Stage::Check, project, &roles)?;
     let base = options.base.as_ref().map(|it| Base::read(project, it, &mut roles)).transpose()?;
+    for finding in base.iter().flat_map(|base| &base.findings) {
+        // It may be one that was found without the base, at a higher level.
+        review.findings.retain(|it| it.message != finding.message);
+        review.findings.push(finding.clone());
+    }
     base.iter().for_each(|base| engine.set_base(&base.checkout.root));
     let scope = if options.replay { Scope::All } else { Scope::Unknown };
     let check = Check::new(&roles, base.as_ref(), scope)?;

@@ -88,11 +88,39 @@ impl<'a> Trial<'a> {
         )
     }
 
+    /// A file that the golden's program would run today, and that is not known to be as it was then.
+    fn unrecorded_code(&self) -> Option<&'a String> {
+        let then = self.carrier.baseline.carrier.command.as_ref()?;
+        let now = self.carrier.carrier.spec.command.as_ref();
+        let own = now.filter(|it| it.arguments == then.arguments).map(|it| &it.files);
+        let mut files = own.into_iter().flatten().chain(&self.plan.role.definition.watch);
+        // A patch's code was found to behave as the golden's did.
+        let is_accepted = |path: &String, hash: &String| {
+            let programs = self.plan.latest.iter().flat_map(|it| &it.carriers);
+            let programs = programs.filter_map(|it| Some(&it.carrier.command.as_ref()?.files));
+            let watched = self.plan.latest.map(|it| &it.definition.watch);
+            programs.chain(watched).any(|files| files.get(path) == Some(hash))
+        };
+        // The replay itself refuses a file that the golden has, if that has changed.
+        let in_golden = |path: &String| {
+            then.files.contains_key(path) || self.golden.definition.watch.contains_key(path)
+        };
+        files
+            .find(|(path, hash)| !in_golden(path) && !is_accepted(path, hash))
+            .map(|(path, _)| path)
+    }
+
     /// The result, once it is known whether the carrier alone explains a shift.
     pub async fn into_blame(mut self) -> Result<RoleResult> {
+        let unrecorded = self.unrecorded_code();
         match (self.result.behavior, &self.carrier.prior) {
             (Behavior::Shifted, PriorEvidence::Golden) => {
                 self.result.golden_replay = Some(GoldenReplay::Moved)
+            }
+            (Behavior::Shifted, _) if unrecorded.is_some() => {
+                let why =
+                    |file| format!("its program runs {file}, which no version records as it is");
+                self.result.golden_replay = unrecorded.map(why).map(GoldenReplay::Failed)
             }
             (Behavior::Shifted, _) if !self.engine.is_dry_run() => {
                 let golden = (self.golden, self.carrier.baseline);

@@ -4,7 +4,7 @@ use super::recording::{self, RecordedTask, Recording, Sides, Verdicts};
 use super::rules::{FAILED_CALLS, RUNS_MOVE_TOGETHER, SCORERS_DIFFER};
 use crate::error::{Error, Result};
 use crate::gate::rules::UNDECIDED;
-use crate::gate::{self, Behavior, Finding, RoleResult, listed, plural};
+use crate::gate::{self, Behavior, Finding, RoleResult, listed, plural, unseen};
 use crate::measure::Reading;
 use crate::project::Project;
 use crate::role::{Bump, CarrierRecord, History, Record, Role, Settings, Task};
@@ -23,13 +23,14 @@ pub fn recordings(Sides { before, after }: &Sides, rule: DecisionRule) -> Result
         .filter_map(|(id, old)| Some(pair(id, old, after.tasks.get(id)?)))
         .collect();
     let sides = [before, after];
-    let has = |side: &Recording, id| side.tasks.contains_key(id) || side.unanswered.contains(id);
+    let has =
+        |side: &Recording, id: &String| side.tasks.contains_key(id) || side.unanswered.contains(id);
     let named: BTreeSet<&String> =
         sides.iter().flat_map(|side| side.tasks.keys().chain(&side.unanswered)).collect();
     let unanswered: BTreeSet<&String> = sides
         .iter()
         .flat_map(|side| &side.unanswered)
-        .filter(|id| sides.iter().all(|side| has(side, *id)))
+        .filter(|id| sides.iter().all(|side| has(side, id)))
         .collect();
     if pairs.is_empty() && unanswered.is_empty() {
         let first = |side: &Recording| listed(side.tasks.keys().take(3));
@@ -66,6 +67,10 @@ pub fn recordings(Sides { before, after }: &Sides, rule: DecisionRule) -> Result
             "",
         ));
     }
+    let is_lone = |id: &&String| !sides.iter().all(|side| has(side, id));
+    let lone: Vec<&String> = named.iter().copied().filter(is_lone).collect();
+    unseen::lone_tasks(&lone, named.len(), rule.settings, &mut result);
+    unseen::unreadable_replies(rule.settings, &mut result);
     Ok(result)
 }
 

@@ -4,7 +4,7 @@ use super::recording::{RecordedTask, Sides};
 use super::rules::{FAILED_CALLS, RATES_ONLY};
 use crate::error::{Error, Result};
 use crate::gate::rules::UNDECIDED;
-use crate::gate::{Behavior, RoleResult, plural};
+use crate::gate::{Behavior, RoleResult, plural, unseen};
 use crate::role::{Bump, Settings};
 use crate::stats::{Served, Unpaired, compare_unpaired};
 
@@ -54,5 +54,6 @@ pub fn arms(Sides { before, after }: &Sides, settings: &Settings) -> Result<Role
         let action = format!("let it run to about {old} and {new} tasks");
         result.findings.push(UNDECIDED.finding(message).next("settle it:", action, ""));
     }
+    unseen::unreadable_replies(settings, &mut result);
     Ok(result)
 }

@@ -1,6 +1,7 @@
 //! `roledrift explain`
 
 use super::replay::explain;
+use crate::command::live_prompt::LivePrompt;
 use crate::command::spending::Spending;
 use crate::command::{Context, Ended};
 use crate::error::{Error, Result};
@@ -20,6 +21,8 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     samples: Option<u32>,
     #[command(flatten)]
+    live: LivePrompt,
+    #[command(flatten)]
     spending: Spending,
 }
 
@@ -28,8 +31,9 @@ fn version(text: &str) -> Result<Version, &'static str> {
 }
 
 pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
-    let project = cx.open_project()?;
-    project.select(std::slice::from_ref(&args.role))?;
+    let mut project = cx.open_project()?;
+    let names = project.select(std::slice::from_ref(&args.role))?;
+    args.live.stage(&mut project, &names)?;
     let role = project.role(&args.role)?;
     let history = match &args.since {
         Some(version) => goldens::history_at(&project.root, &role.name, version)?,
@@ -40,8 +44,9 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
             .remedy(format!("{} writes one", command("record", &role.name)))
     })?;
     let samples = args.samples.unwrap_or(role.settings.samples);
-    let results = args
+    let mut results = args
         .spending
         .run(&project, async |engine| explain(engine, &role, golden, samples).await)?;
+    args.live.mend_advice(&mut results);
     Ok(Run::new("explain", results).into())
 }

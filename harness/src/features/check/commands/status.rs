@@ -27,7 +27,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     }
     let is_open = needs_replay
         || run.findings.iter().any(|it| it.level == Level::Error)
-        || run.results.iter().any(|result| result.breaks_a_rule());
+        || run.results.iter().any(|result| result.usual_exit() != Exit::Passed);
     Ok(Ended { exit: (args.strict && is_open).then_some(Exit::RuleBroken), run })
 }
 
