@@ -68,6 +68,7 @@ impl Dialect for Messages {
             finish: Finish::Complete,
             model: name_in(&body["model"]),
             usage: usage(&body["usage"]),
+            ..Reply::default()
         };
         match body["stop_reason"].as_str() {
             Some("refusal") => reply.finish = Finish::Refused,

@@ -98,6 +98,7 @@ fn reply(done: &Finished) -> Reply {
                 finish: it.finish.unwrap_or_default(),
                 model: it.model,
                 usage: it.usage,
+                ..Reply::default()
             }
         }
         _ => Reply::text(printed.trim_end()),

@@ -84,6 +84,7 @@ impl Dialect for GenerateContent {
             finish: Finish::Complete,
             model: name_in(&body["modelVersion"]),
             usage: usage(&body["usageMetadata"]),
+            ..Reply::default()
         };
         match candidate["finishReason"].as_str() {
             Some("STOP") => {}

@@ -75,7 +75,14 @@ impl Dialect for Responses {
             }
         };
         let text = if refusal.is_empty() { text } else { refusal };
-        Ok(Reply { text, tool_calls, finish, model: name_in(&body["model"]), usage })
+        Ok(Reply {
+            text,
+            tool_calls,
+            finish,
+            model: name_in(&body["model"]),
+            usage,
+            ..Reply::default()
+        })
     }
 }
 

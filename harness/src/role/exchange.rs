@@ -108,9 +108,42 @@ pub struct Reply {
     /// `None` where the carrier reports no token counts.
     #[serde(skip_serializing_if = "is_default")]
     pub usage: Option<Usage>,
+    /// Where this is a program's run, the calls that it made, in the order in which they began.
+    /// `text` is then what it printed, and `usage` the sum.
+    #[serde(skip_serializing_if = "is_default")]
+    pub model_calls: Vec<ModelCall>,
+}
+
+/// One call that a program made to a model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ModelCall {
+    /// `None` where it is that of the call before, so that a long run stores it once.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sent: Option<SentPrompt>,
+    pub reply: Reply,
+}
+
+/// What a program sent beside the conversation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SentPrompt {
+    /// The model that the program asked for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub model: String,
+    #[serde(with = "super::definition::lines")]
+    pub system: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tools: Vec<Tool>,
 }
 
 impl Reply {
+    /// What the model wrote at each step: a run's calls, or else this reply alone.
+    pub fn steps(&self) -> impl Iterator<Item = &Reply> {
+        let alone = self.model_calls.is_empty().then_some(self);
+        self.model_calls.iter().map(|call| &call.reply).chain(alone)
+    }
+
     pub fn text(text: impl Into<String>) -> Self {
         Reply { text: text.into(), ..Reply::default() }
     }

@@ -28,7 +28,9 @@ pub use carrier::{
 };
 pub use consumer::{Consumer, ConsumerKind, Need};
 pub use definition::{Contract, Definition, Example, Tool, Variable};
-pub use exchange::{Finish, Message, Reply, Request, Speaker, ToolCall, Usage};
+pub use exchange::{
+    Finish, Message, ModelCall, Reply, Request, SentPrompt, Speaker, ToolCall, Usage,
+};
 pub use lifecycle::{Ending, Lifecycle, Retention, parse_span};
 pub use passing::{Passed, shown};
 pub use pipeline::{Merge, OVERSIZED, Part, Pipeline, SKIPPED, Step, is_answer};

@@ -167,7 +167,7 @@ fn read_reply(body: &Value) -> Result<Reply, FailedResponse> {
         return Err(FailedResponse::Lacks("message"));
     }
     let model = name_in(&body["model"]);
-    Ok(Reply { text, tool_calls, finish, model, usage: usage(&body["usage"]) })
+    Ok(Reply { text, tool_calls, finish, model, usage: usage(&body["usage"]), ..Reply::default() })
 }
 
 /// The parts of one kind in a list of content. Each holds its text under the kind's name.
