@@ -1,31 +1,18 @@
 //! The JSON in a reply: bare, fenced, or among prose.
 
-use super::reasoning::all_but_reasoning;
-use super::verdict::label::{is_blank, label_key};
+use super::label::{is_blank, label_key};
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
-use serde_json::{Deserializer, Value};
+use serde_json::Deserializer;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-
-/// The JSON that a reply holds outside its reasoning: all of it, or all of its one fenced block,
-/// or else the last object or array in its prose. `None` if that last one is not valid.
-pub fn json_in(text: &str) -> Option<Value> {
-    let text = all_but_reasoning(text);
-    serde_json::from_str(unfenced(&text)).ok().or_else(|| {
-        match pieces(&text).filter(|piece| !matches!(piece, Piece::Prose(_))).last()? {
-            Piece::Json(json) => serde_json::from_str(json).ok(),
-            _ => None,
-        }
-    })
-}
 
 /// Whether the text is one JSON value and nothing else, fenced or not.
 pub(super) fn is_document(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(unfenced(text)).is_ok()
 }
 
-fn unfenced(text: &str) -> &str {
+pub(super) fn unfenced(text: &str) -> &str {
     let text = text.trim_matches(is_blank);
     let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
     fenced.map_or(text, |block| block.split_once('\n').map_or(block, |(_language, code)| code))

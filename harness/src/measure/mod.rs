@@ -1,13 +1,24 @@
 //! From a reply to observations. No I/O, and time linear in the reply's length.
 
+mod fields;
 mod form;
+mod kinds;
+mod label;
+mod length;
+mod list;
+mod numeric_fields;
+mod schema;
+mod structure;
 mod json;
 mod payload;
 mod reasoning;
 mod verdict;
 
-pub use form::structure;
+pub use kinds::Measure;
+pub use label::{label_key, match_label};
+pub use list::{MEASURES, set_members};
+pub use structure::structure;
 pub use payload::payload;
 pub use verdict::{
-    Reading, compile_pattern, compile_schema, label_key, match_label, outcome, substance,
+    Reading, compile_pattern, compile_schema, outcome, substance,
 };

@@ -1,6 +1,6 @@
 //! What a reply hands to its consumers.
 
-use super::form::structure;
+use super::structure::structure;
 use crate::role::{Contract, Reply};
 use serde_json::Value;
 

@@ -5,13 +5,12 @@ use super::numbers::Scale;
 use super::sizes::Sizes;
 use super::table::{Counts, Tables, TaskTable};
 use super::{Look, Pair, permutation};
-use crate::role::{ANSWERED, FIELDS, FORM, OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA};
+use crate::measure::{MEASURES, Measure, set_members};
+use crate::role::{ANSWERED, OUTPUT_CHARACTERS, OUTPUT_TOKENS};
 use crate::role::{Settings, Tally};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// The form of a reply that holds no JSON.
-const PLAIN: &str = "plain text";
 /// What a sample counts as where it lacks a field, or any other facet.
 pub const ABSENT: &str = "(absent)";
 /// Those that vary in the most tasks are kept. Beyond so many, keys are really data.
@@ -53,19 +52,27 @@ impl<'a> Series<'a> {
     pub fn all(pairs: &[Pair<'a>], settings: &Settings) -> Vec<Self> {
         let pairs: Vec<&Pair> =
             pairs.iter().filter(|it| is_measured(it.before) && is_measured(it.after)).collect();
-        let has_schema =
-            |pair: &&&Pair| sides(pair).iter().all(|it| it.facets.contains_key(SCHEMA));
-        let with_schema: Vec<&Pair> = pairs.iter().filter(has_schema).copied().collect();
         let facet = |measure, kind, tables| {
             let is_gated = !settings.ignores(measure);
             Series { measure, kind, tables, is_gated, takes_budget: is_gated }
         };
-        let mut all = vec![
-            facet(FORM, Kind::Facet, values(&pairs, FORM, PLAIN)),
-            facet(SCHEMA, Kind::Facet, values(&with_schema, SCHEMA, ABSENT)),
-        ];
-        let fields = fields(&pairs).into_iter();
-        all.extend(fields.map(|(field, tables)| facet(FIELDS, Kind::Field(field), tables)));
+        let mut all = Vec::new();
+        for measure in MEASURES {
+            match *measure {
+                Measure::Category { name, otherwise, .. } => {
+                    let has = |it: &&Pair| sides(it).iter().all(|it| it.facets.contains_key(name));
+                    let compared = pairs.iter().copied().filter(|it| otherwise.is_some() || has(it));
+                    let tables = values(&Vec::from_iter(compared), name, otherwise.unwrap_or(ABSENT));
+                    all.push(facet(name, Kind::Facet, tables));
+                }
+                Measure::Set { name, .. } => {
+                    let members = fields(&pairs, name).into_iter();
+                    all.extend(members.map(|(it, tables)| facet(name, Kind::Field(it), tables)));
+                }
+                // Their names are in the tallies.
+                Measure::Numbers { .. } => {}
+            }
+        }
         all.extend(numbers(&pairs, settings));
         all.retain(|series| series.tables.varies());
         all
@@ -163,9 +170,8 @@ fn values<'a>(pairs: &[&Pair<'a>], facet: &str, rest: &'a str) -> Tables<'a> {
     Tables::of_values(pairs.iter().map(task).collect())
 }
 
-fn fields<'a>(pairs: &[&Pair<'a>]) -> Vec<(&'a str, Tables<'a>)> {
-    let split = |list: &'a str| list.split(", ").filter(|field| !field.is_empty());
-    let counts: Vec<_> = pairs.iter().map(|pair| counted(pair, FIELDS, split)).collect();
+fn fields<'a>(pairs: &[&Pair<'a>], set: &str) -> Vec<(&'a str, Tables<'a>)> {
+    let counts: Vec<_> = pairs.iter().map(|pair| counted(pair, set, set_members)).collect();
     let mut varies_in: BTreeMap<&str, usize> = BTreeMap::new();
     for (pair, counts) in pairs.iter().zip(&counts) {
         let always = sides(pair).map(Tally::samples);

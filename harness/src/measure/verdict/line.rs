@@ -1,6 +1,6 @@
 //! Verdicts in prose: a `Verdict: …` line, or a label that stands alone.
 
-use super::label::{is_blank, label_key, match_label};
+use crate::measure::label::{is_blank, label_key, match_label};
 
 /// Words that may precede a marker at the start of a sentence, as in "Final verdict:".
 const LEAD_WORDS: [&str; 8] = ["final", "my", "our", "overall", "the", "revised", "updated", "so"];

@@ -1,12 +1,10 @@
 //! From a reply to its outcome: a label, or why it gives none.
 
-pub(super) mod label;
 mod line;
 mod outcome;
 mod reading;
 #[cfg(test)]
 mod tests;
 
-pub use label::{label_key, match_label};
 pub use outcome::outcome;
 pub use reading::{Reading, compile_pattern, compile_schema, substance};

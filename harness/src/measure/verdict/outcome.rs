@@ -1,6 +1,6 @@
 //! Finds where a reply states its verdict: in a JSON field, on a line, in a tool call, or bare.
 
-use super::label::label_key;
+use crate::measure::label::label_key;
 use super::line;
 use crate::measure::json::{self, FieldPath, Piece};
 use crate::measure::reasoning;

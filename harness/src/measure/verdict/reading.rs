@@ -1,8 +1,8 @@
 //! A scorer and a contract, made ready to read many replies.
 
-use super::label::match_label;
+use crate::measure::label::match_label;
 use crate::error::{Error, Result};
-use crate::measure::{form, reasoning};
+use crate::measure::{list, reasoning};
 use crate::role::{
     ANSWERED, Contract, Finish, Observation, REFUSED, Reply, Scorer, TRUNCATED, ToolVerdict,
     UNREADABLE,
@@ -52,7 +52,7 @@ impl<'a> Reading<'a> {
     /// to label the reply, the outcome is [`ANSWERED`].
     pub fn observe(&self, reply: &Reply) -> Observation {
         let mut observation = Observation::of(self.outcome(reply));
-        form::measure(reply, self.schema.as_ref(), self.scorer.field(), &mut observation);
+        list::measure(reply, self.schema.as_ref(), self.scorer.field(), &mut observation);
         observation
     }
 

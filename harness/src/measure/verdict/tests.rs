@@ -1,5 +1,6 @@
 use super::*;
-use crate::measure::json::json_in;
+use crate::measure::label::*;
+use crate::measure::structure::json_in;
 use crate::role::{Finish, REFUSED, Reply, TRUNCATED, ToolCall, UNREADABLE};
 use proptest::prelude::*;
 use serde_json::json;
