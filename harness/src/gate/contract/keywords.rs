@@ -1,6 +1,6 @@
 //! What JSON Schema's keywords mean to a reader.
 
-use super::shape::Types;
+use super::types::Types;
 use serde_json::Value;
 use std::collections::BTreeMap;
 

@@ -1,5 +1,6 @@
 //! What a change to the contract asks of the version.
 
+mod change;
 mod inputs;
 mod keywords;
 pub mod path;
@@ -9,28 +10,13 @@ pub mod shape;
 mod soundness;
 #[cfg(test)]
 mod tests;
+pub mod types;
 
+pub use change::ContractChange;
 pub use inputs::{Input, inputs};
 
 use crate::role::{Bump, Definition};
 use schema::{Effect, Labels};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct ContractChange {
-    pub bump: Bump,
-    /// Names the part, as in "label `escalate` added".
-    pub description: String,
-}
-
-impl ContractChange {
-    fn major(description: impl Into<String>) -> Self {
-        ContractChange { bump: Bump::Major, description: description.into() }
-    }
-
-    fn minor(description: impl Into<String>) -> Self {
-        ContractChange { bump: Bump::Minor, description: description.into() }
-    }
-}
 
 /// Every change that a consumer could notice.
 pub fn changes(old: &Definition, new: &Definition) -> Vec<ContractChange> {

@@ -1,16 +1,12 @@
 //! A place in a reply, as in `files[].path`, and what a schema says of it.
 
-use super::shape::{Shape, Types};
+pub use super::shape::PathSegment;
+
+use super::shape::Shape;
+use super::types::Types;
 use serde::Serialize;
 use serde_json::Value;
 use std::fmt;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub enum PathSegment {
-    Field(String),
-    /// Every item of a list.
-    Each,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Path(pub Vec<PathSegment>);

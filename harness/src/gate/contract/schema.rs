@@ -2,7 +2,8 @@
 
 use super::keywords::{self, Limit, is_same_value, spelled};
 use super::path::{Path, PathSegment};
-use super::shape::{ANYTHING, Shape, Types};
+use super::shape::{ANYTHING, Shape};
+use super::types::Types;
 use serde_json::Value;
 use std::collections::{BTreeSet, HashSet};
 

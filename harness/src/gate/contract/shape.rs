@@ -2,10 +2,10 @@
 //! so that two spellings of one promise look alike.
 
 use super::keywords::{self, is_same_value};
-use super::path::PathSegment;
+use super::types::Types;
+use serde::Serialize;
 use serde_json::{Map, Value};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 pub static ANYTHING: Value = Value::Bool(true);
 /// Stands in `unread` for a schema that could not be taken apart.
@@ -13,76 +13,13 @@ const TANGLED: &str = "";
 const MOST_STEPS: usize = 5000;
 const MOST_DEPTH: usize = 32;
 
-/// A set of JSON types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Types(u8);
-
-impl Types {
-    const NONE: Types = Types(0);
-    const NULL: Types = Types(1);
-    const BOOLEAN: Types = Types(2);
-    const INTEGER: Types = Types(4);
-    pub const NUMBER: Types = Types(4 | 8);
-    pub const STRING: Types = Types(16);
-    pub const ARRAY: Types = Types(32);
-    pub const OBJECT: Types = Types(64);
-    pub const ANY: Types = Types(127);
-    pub const KINDS: [(Types, &str); 6] = [
-        (Types::STRING, "string"),
-        (Types::NUMBER, "number"),
-        (Types::BOOLEAN, "boolean"),
-        (Types::ARRAY, "array"),
-        (Types::OBJECT, "object"),
-        (Types::NULL, "null"),
-    ];
-
-    fn named(name: &Value) -> Types {
-        let kind = Types::KINDS.into_iter().find(|kind| name == kind.1);
-        kind.map_or(if name == "integer" { Types::INTEGER } else { Types::NONE }, |kind| kind.0)
-    }
-
-    pub fn of(value: &Value) -> Types {
-        match value {
-            Value::Null => Types::NULL,
-            Value::Bool(_) => Types::BOOLEAN,
-            Value::Number(it) if it.as_f64().is_some_and(|it| it.fract() == 0.0) => Types::INTEGER,
-            Value::Number(_) => Types(8),
-            Value::String(_) => Types::STRING,
-            Value::Array(_) => Types::ARRAY,
-            Value::Object(_) => Types::OBJECT,
-        }
-    }
-
-    pub fn union(all: impl IntoIterator<Item = Types>) -> Types {
-        Types(all.into_iter().fold(0, |sum, it| sum | it.0))
-    }
-
-    pub fn meets(self, other: Types) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    pub fn covers(self, other: Types) -> bool {
-        other.0 & !self.0 == 0
-    }
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum PathSegment {
+    Field(String),
+    /// Every item of a list.
+    Each,
 }
 
-impl fmt::Display for Types {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kinds = Types::KINDS.into_iter().filter(|kind| self.meets(kind.0));
-        let name = |(kind, name)| {
-            if Types(self.0 & Types::NUMBER.0) == Types::INTEGER && kind == Types::NUMBER {
-                "integer"
-            } else {
-                name
-            }
-        };
-        match *self {
-            Types::ANY => f.write_str("anything"),
-            Types::NONE => f.write_str("nothing"),
-            _ => f.write_str(&kinds.map(name).collect::<Vec<_>>().join(" or ")),
-        }
-    }
-}
 
 /// One form that a value may take.
 #[derive(Clone, Debug)]
@@ -192,7 +129,7 @@ impl<'a> Shape<'a> {
         self.others = self.others.or(other.others);
         self.items = self.items.or(other.items);
         self.tuple = if self.tuple.is_empty() { other.tuple } else { self.tuple };
-        self.types.0 &= other.types.0;
+        self.types = self.types.intersection(other.types);
         other.values.iter().for_each(|values| self.allow_only(values.clone()));
         Some(self)
     }
@@ -233,7 +170,7 @@ impl<'a> Shape<'a> {
             tag(self, name).zip(tag(other, name)).is_some_and(|(a, b)| a.shares_no_value_with(&b))
         };
         self.shares_no_value_with(other)
-            || (Types(self.types.0 & other.types.0) == Types::OBJECT
+            || (self.types.intersection(other.types) == Types::OBJECT
                 && self.required.intersection(&other.required).any(tells))
     }
 }

@@ -129,9 +129,9 @@ fn resolve(
     Some((at, None))
 }
 
-/// The shortest circle through each file or folder that is in one, as the imports that close it.
+/// For each folder, the shortest circle through each of its entries, as the imports that close it.
 /// An import joins the two entries of the folder where its paths part, so a circle of files shows too.
-pub fn circles(imports: &BTreeSet<Import>) -> BTreeSet<BTreeSet<String>> {
+pub fn circles(imports: &BTreeSet<Import>) -> BTreeMap<String, BTreeSet<BTreeSet<String>>> {
     let mut edges: BTreeMap<String, BTreeMap<String, String>> = BTreeMap::new();
     for Import { from, to, item, .. } in imports.iter().filter(|it| !it.is_export) {
         let shared = from.split('/').zip(to.split('/')).take_while(|(a, b)| a == b).count();
@@ -154,5 +154,10 @@ pub fn circles(imports: &BTreeSet<Import>) -> BTreeSet<BTreeSet<String>> {
         }
         None
     };
-    edges.keys().filter_map(through).collect()
+    let mut circles: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
+    for (entry, circle) in edges.keys().filter_map(|it| Some((it, through(it)?))) {
+        let folder = entry.rsplit_once('/').map_or("", |it| it.0);
+        circles.entry(folder.into()).or_default().insert(circle);
+    }
+    circles
 }

@@ -82,10 +82,30 @@ fn the_lowest_rooms_do_no_io() {
     }
 }
 
+/// Folders whose own entries still form a circle. The list may only shrink.
+const WITH_CIRCLES: &[&str] = &[
+    "carrier",
+    "carrier/http",
+    "features/compat",
+    "features/compat/matrix",
+    "features/diff/recording",
+    "features/init/adopt",
+    "features/init/adopt/promptfoo",
+    "project",
+    "project/prompt",
+    "project/table",
+    "report",
+    "report/html",
+    "role",
+    "stats",
+];
+
 #[test]
-#[ignore = "some circles remain"]
 fn no_imports_form_a_circle() {
-    let circles = circles(&imports(&sources()));
+    let mut circles = circles(&imports(&sources()));
+    for folder in WITH_CIRCLES {
+        assert!(circles.remove(*folder).is_some(), "{folder} has no circle: take it off the list");
+    }
     assert!(circles.is_empty(), "{circles:#?}");
 }
 
@@ -100,7 +120,7 @@ fn a_circle_is_found_through_groups_and_exports_and_between_folders() {
             ("b.rs", last),
         ];
         let files = files.map(|(file, source)| (file.to_owned(), source.to_owned()));
-        Vec::from_iter(circles(&imports(&files)).into_iter().flatten())
+        Vec::from_iter(circles(&imports(&files)).into_values().flatten().flatten())
     };
     let there = "a/one.rs uses g of b.rs";
     assert_eq!(found("use crate::{a::One as It};", ""), [there, "b.rs uses One of a/one.rs"]);

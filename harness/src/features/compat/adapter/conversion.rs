@@ -1,12 +1,11 @@
 //! A mapping's rules, made ready for the replies of one version.
 
-use super::fit::Fit;
 use super::tree::Tree;
 use crate::error::{Error, Result};
 use crate::features::compat::mapping::Rules;
 use crate::features::compat::matrix::Offer;
 use crate::gate::contract::path::Path;
-use crate::gate::contract::shape::Types;
+use crate::gate::contract::types::Types;
 use crate::measure::{match_label, outcome};
 use crate::role::Reply;
 use serde::Serialize;
@@ -19,57 +18,13 @@ pub struct Conversion {
     pub moves: BTreeMap<String, (Path, Option<Path>)>,
     /// Outer ones first.
     pub defaults: Vec<(Path, Value)>,
-    labels: Vec<String>,
-    verdict_field: String,
+    pub(super) labels: Vec<String>,
+    pub(super) verdict_field: String,
     /// Each of the source's labels that the target spells otherwise, in text or as JSON.
-    relabel: BTreeMap<String, (String, Value)>,
+    pub(super) relabel: BTreeMap<String, (String, Value)>,
 }
 
 impl Conversion {
-    /// To the canonical contract, where nothing is lost that the rules do not name.
-    pub fn forth(source: &Offer, target: &Offer, rules: &Rules) -> Result<Conversion> {
-        Conversion::new(source, target, rules, false)
-    }
-
-    /// From the canonical contract, dropping what the other never had.
-    pub fn back(source: &Offer, target: &Offer, rules: &Rules) -> Result<Conversion> {
-        Conversion::new(source, target, rules, true).map_err(|error| {
-            let remedy = error.remedy.iter().map(|it| format!("under `back`, {it}; or "));
-            let remedy = remedy.collect::<String>() + "set one_way = true";
-            error.remedy(remedy)
-        })
-    }
-
-    fn new(source: &Offer, target: &Offer, rules: &Rules, drops_freely: bool) -> Result<Self> {
-        let mut conversion = Conversion {
-            moves: BTreeMap::new(),
-            defaults: rules
-                .defaults
-                .iter()
-                .map(|(path, it)| (Path::parse(path), it.clone()))
-                .collect(),
-            labels: source.labels().into(),
-            verdict_field: source.verdict_field.into(),
-            relabel: BTreeMap::new(),
-        };
-        let mut prepare = || {
-            let moves = rules.moves.iter().map(|(from, to)| (from, Some(Path::parse(to))));
-            for (from, to) in moves.chain(rules.drops.iter().map(|path| (path, None))) {
-                if !conversion.add_move(Path::parse(from), to) {
-                    return Err(Error::input(format!("`{from}` has two rules")).remedy("keep one"));
-                }
-            }
-            conversion.relabel = relabelling(source, target, rules)?;
-            Fit { conversion: &mut conversion, source, target }.check(drops_freely)
-        };
-        prepare().map_err(|error| Error {
-            message: format!("from {} to {}, {}", source.version, target.version, error.message),
-            ..error
-        })?;
-        conversion.defaults.sort_by_key(|(path, _)| path.0.len());
-        Ok(conversion)
-    }
-
     /// Says whether the field had no rule yet.
     pub fn add_move(&mut self, from: Path, to: Option<Path>) -> bool {
         self.moves.insert(from.to_string(), (from, to)).is_none()
@@ -153,7 +108,7 @@ impl Conversion {
     }
 }
 
-fn relabelling(
+pub(super) fn relabelling(
     source: &Offer,
     target: &Offer,
     rules: &Rules,

@@ -6,7 +6,8 @@ use crate::features::compat::mapping::{Mapping, Rules};
 use crate::features::compat::matrix::Offer;
 use crate::gate::contract::path::{Lookup, Path, PathSegment, PromisedField};
 use crate::gate::contract::schema::{self, Effect, Labels};
-use crate::gate::contract::shape::{Shape, Types};
+use crate::gate::contract::shape::Shape;
+use crate::gate::contract::types::Types;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 

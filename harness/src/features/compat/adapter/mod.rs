@@ -2,6 +2,7 @@
 
 mod conversion;
 mod fit;
+mod prepare;
 mod tree;
 
 use super::mapping::{Mapping, Mappings, Rules};

@@ -3,7 +3,6 @@
 use super::Graph;
 use crate::error::{Error, Result};
 use crate::features::graph::model::aliases::{self, AliasDecision, Names};
-use crate::features::graph::model::vocabulary::{RUNS_ON, SERVES};
 use crate::features::graph::model::{Aliased, Entity};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -39,7 +38,7 @@ impl Spellings {
 /// The models, roles and versions, each under the name that it goes by.
 #[derive(Default)]
 pub(super) struct Identity {
-    by_row: HashMap<i64, Node>,
+    pub by_row: HashMap<i64, Node>,
     by_entity: BTreeMap<Entity, Vec<Node>>,
 }
 
@@ -89,13 +88,6 @@ impl Identity {
     }
 }
 
-/// What a stamp names.
-pub(super) struct Stamped {
-    pub version: Node,
-    pub model: Option<Node>,
-    pub carriers: Vec<Node>,
-}
-
 impl Graph {
     pub(super) fn spellings(&self, kind: &'static str) -> Result<Spellings> {
         let sql = "SELECT name, id, id IN (SELECT node FROM declared) FROM nodes
@@ -139,40 +131,6 @@ impl Graph {
         self.all(sql, [kind], |row| {
             Ok(Node { entity: Entity::new(kind, row.get::<_, String>(0)?), row: row.get(1)? })
         })
-    }
-
-    /// A stamp names no carrier. Its fingerprint tells which it was, or else its model does.
-    pub(super) fn stamped(&self, identity: &Identity, stamp: i64) -> Result<Stamped> {
-        let sql = "SELECT version, model, fingerprint FROM stamps WHERE id = ?";
-        let (version, model, fingerprint): (i64, Option<i64>, Option<String>) =
-            self.db.prepare_cached(sql)?.query_row([stamp], |row| row.try_into())?;
-        let version = identity.by_row.get(&version).cloned();
-        let version = version.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
-        let model = model.and_then(|row| identity.by_row.get(&row).cloned());
-        let mut carriers = self.all(
-            "SELECT name, id FROM fingerprints JOIN nodes ON id = carrier WHERE fingerprint = ?",
-            [fingerprint],
-            |row| {
-                Ok(Node {
-                    entity: Entity::new(Entity::CARRIER, row.get::<_, String>(0)?),
-                    row: row.get(1)?,
-                })
-            },
-        )?;
-        if carriers.is_empty() {
-            let others = |edges: Vec<super::facts::Edge>| edges.into_iter().map(|it| it.other);
-            let own: Vec<Node> = others(self.edges_from(identity, &version, RUNS_ON)?).collect();
-            carriers = match &model {
-                Some(model) => others(self.edges_to(identity, model, SERVES)?).collect(),
-                None => own.clone(),
-            };
-            if carriers.iter().any(|it| own.contains(it)) {
-                carriers.retain(|it| own.contains(it));
-            }
-        }
-        carriers.sort();
-        carriers.dedup();
-        Ok(Stamped { version, model, carriers })
     }
 
     /// The node that a person means by `name` or `type:name`.

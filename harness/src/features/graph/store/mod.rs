@@ -13,6 +13,7 @@ mod migrate;
 mod project;
 mod review;
 mod rows;
+mod stamps;
 mod vocabulary;
 mod walk;
 

@@ -2,7 +2,8 @@
 
 use super::Graph;
 use super::facts::{Edge, standings};
-use super::identity::{Identity, Node, Stamped};
+use super::identity::{Identity, Node};
+use super::stamps::Stamped;
 use crate::error::Result;
 use crate::features::graph::model::policy::{Policy, Standing};
 use crate::features::graph::model::time::Window;
