@@ -2,8 +2,8 @@
 
 use super::label::{is_blank, label_key};
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 use serde_json::Deserializer;
+use serde_json::value::RawValue;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 

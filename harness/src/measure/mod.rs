@@ -2,23 +2,21 @@
 
 mod fields;
 mod form;
+mod json;
 mod kinds;
 mod label;
 mod length;
 mod list;
 mod numeric_fields;
-mod schema;
-mod structure;
-mod json;
 mod payload;
 mod reasoning;
+mod schema;
+mod structure;
 mod verdict;
 
 pub use kinds::Measure;
 pub use label::{label_key, match_label};
 pub use list::{MEASURES, set_members};
-pub use structure::structure;
 pub use payload::payload;
-pub use verdict::{
-    Reading, compile_pattern, compile_schema, outcome, substance,
-};
+pub use structure::structure;
+pub use verdict::{Reading, compile_pattern, compile_schema, outcome, substance};

@@ -9,7 +9,9 @@ fn read(parsed: &ParsedReply) -> Option<&'static str> {
     let schema = parsed.schema?;
     let is_valid = match &parsed.data {
         Some((_, value)) => schema.is_valid(value),
-        None => serde_json::from_str(&parsed.reply.text).is_ok_and(|scalar| schema.is_valid(&scalar)),
+        None => {
+            serde_json::from_str(&parsed.reply.text).is_ok_and(|scalar| schema.is_valid(&scalar))
+        }
     };
     Some(if is_valid { "valid" } else { "invalid" })
 }

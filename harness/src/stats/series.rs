@@ -61,8 +61,10 @@ impl<'a> Series<'a> {
             match *measure {
                 Measure::Category { name, otherwise, .. } => {
                     let has = |it: &&Pair| sides(it).iter().all(|it| it.facets.contains_key(name));
-                    let compared = pairs.iter().copied().filter(|it| otherwise.is_some() || has(it));
-                    let tables = values(&Vec::from_iter(compared), name, otherwise.unwrap_or(ABSENT));
+                    let compared =
+                        pairs.iter().copied().filter(|it| otherwise.is_some() || has(it));
+                    let tables =
+                        values(&Vec::from_iter(compared), name, otherwise.unwrap_or(ABSENT));
                     all.push(facet(name, Kind::Facet, tables));
                 }
                 Measure::Set { name, .. } => {

@@ -18,4 +18,3 @@ impl ContractChange {
         ContractChange { bump: Bump::Minor, description: description.into() }
     }
 }
-

@@ -20,7 +20,6 @@ pub enum PathSegment {
     Each,
 }
 
-
 /// One form that a value may take.
 #[derive(Clone, Debug)]
 pub struct Shape<'a> {

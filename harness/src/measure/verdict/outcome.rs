@@ -1,8 +1,8 @@
 //! Finds where a reply states its verdict: in a JSON field, on a line, in a tool call, or bare.
 
-use crate::measure::label::label_key;
 use super::line;
 use crate::measure::json::{self, FieldPath, Piece};
+use crate::measure::label::label_key;
 use crate::measure::reasoning;
 use crate::role::{Finish, REFUSED, Reply, TRUNCATED, UNREADABLE};
 

@@ -1,7 +1,7 @@
 //! A scorer and a contract, made ready to read many replies.
 
-use crate::measure::label::match_label;
 use crate::error::{Error, Result};
+use crate::measure::label::match_label;
 use crate::measure::{list, reasoning};
 use crate::role::{
     ANSWERED, Contract, Finish, Observation, REFUSED, Reply, Scorer, TRUNCATED, ToolVerdict,
