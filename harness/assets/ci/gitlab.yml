@@ -1,7 +1,8 @@
-# The gate on each merge request, and drift in a scheduled pipeline.
+# The gate on each change, and drift in a scheduled pipeline.
 # Give each carrier's key as a masked CI/CD variable.
 .roledrift:
   image: rust:1
+  stage: "test" # stage
   needs: []
   variables:
     # GIT_URL#TAG_OR_COMMIT, or the URL of a release's .tar.gz. If empty, the image's own roledrift is used.
@@ -32,12 +33,17 @@
 
 roledrift:
   extends: .roledrift
+  # It must run in the same pipeline as your own tests. Where a change has both kinds, only its
+  # merge request pipeline can block the merge. So keep the one rule that fits your other jobs.
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    # - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH && $CI_PIPELINE_SOURCE != "schedule"
   interruptible: true
   script:
     # The first is set only in a merged results pipeline.
-    - base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+    - base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}"
+    # A branch pipeline does not know its target.
+    - if [ -z "$base" ]; then git fetch origin "$CI_DEFAULT_BRANCH"; base="$(git merge-base FETCH_HEAD HEAD)"; fi
     - roledrift check --base "$base" --output "$reports/check.xml" --output "$reports/check.md" --output "$reports/check.html"
 
 roledrift-nightly:

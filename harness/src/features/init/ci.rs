@@ -1,6 +1,7 @@
 //! `roledrift init --ci`
 
 use super::ci_files::{ACTION, Fitting, GITLAB_JOBS};
+use super::gitlab::{CONFIG as GITLAB_CONFIG, Placement, WORKFLOW};
 use super::starter;
 use crate::command::Ended;
 use crate::error::{Error, Exit, Result};
@@ -18,8 +19,6 @@ pub enum CiService {
     /// A git hook in this clone, which runs `status`
     PreCommit,
 }
-
-const GITLAB_CONFIG: &str = ".gitlab-ci.yml";
 
 pub fn run(services: &[CiService], source: Option<&str>) -> Result<Ended> {
     let found = Project::find().ok().filter(|root| !lies_outside_this_repository(root));
@@ -48,12 +47,21 @@ pub fn run(services: &[CiService], source: Option<&str>) -> Result<Ended> {
         next.push("  commit these files, and make the job `roledrift` a required check".into());
     }
     if services.contains(&CiService::Gitlab) {
-        files.extend(fitting.gitlab().into_iter().map(placed));
+        let Placement { stage, in_merge_requests, is_guess } = Placement::find(&place.top);
+        files.extend(fitting.gitlab(&stage, in_merge_requests).into_iter().map(placed));
+        let kind = if in_merge_requests { "merge request" } else { "branch" };
+        next.extend(is_guess.then(|| {
+            format!(
+                "  not all of {GITLAB_CONFIG} could be read: see that your tests run in {kind} pipelines \
+                 and that there is a stage `{stage}`, or edit {}",
+                from_top(GITLAB_JOBS)
+            )
+        }));
         let entry = format!("- local: {GITLAB_JOBS}");
         match std::fs::read(from_top(GITLAB_CONFIG)) {
             Ok(own) if String::from_utf8_lossy(&own).contains(GITLAB_JOBS) => {}
             Ok(_) => next.push(format!("  add `{entry}` under `include:` in {GITLAB_CONFIG}")),
-            Err(_) => files.push((from_top(GITLAB_CONFIG), format!("include:\n  {entry}\n"))),
+            Err(_) => files.push((from_top(GITLAB_CONFIG), format!("include:\n  {entry}\n\n{WORKFLOW}"))),
         }
         next.extend(name_the_source(GITLAB_JOBS));
         next.push("  add each carrier's key as a masked CI/CD variable".into());

@@ -71,8 +71,17 @@ impl Fitting {
         GITHUB.iter().map(|(path, text)| (path.to_string(), self.fit(text))).collect()
     }
 
-    pub fn gitlab(&self) -> Vec<(String, String)> {
-        GITLAB.iter().map(|(path, text)| (path.to_string(), self.fit(text))).collect()
+    /// The template's gate runs in branch pipelines, and has the other rule as a comment.
+    pub fn gitlab(&self, stage: &str, in_merge_requests: bool) -> Vec<(String, String)> {
+        let place = |text: String| {
+            let stage = format!("stage: {} # stage", serde_json::Value::from(stage));
+            let text = text.replace(r#"stage: "test" # stage"#, &stage);
+            match in_merge_requests {
+                true => text.replace("# - if:", "- if:").replace("- if: $CI_COMMIT_BRANCH", "# - if: $CI_COMMIT_BRANCH"),
+                false => text,
+            }
+        };
+        GITLAB.iter().map(|(path, text)| (path.to_string(), place(self.fit(text)))).collect()
     }
 
     pub fn hook(&self) -> String {

@@ -5,6 +5,7 @@ pub mod adoption;
 pub mod ci;
 pub mod ci_files;
 pub mod command;
+mod gitlab;
 pub mod pattern;
 pub mod pattern_files;
 pub mod starter;

@@ -7,6 +7,11 @@ use std::sync::atomic::Ordering;
 
 /// Runs a job's lines in one shell, on a fresh clone of `branch`, as a runner does.
 fn job(repository: &Repository, name: &str, branch: &str) -> (Ran, Project) {
+    job_on(repository, name, branch, repository.ask_origin("rev-parse main").trim())
+}
+
+/// `base` is a merge request's, and empty in a branch pipeline.
+fn job_on(repository: &Repository, name: &str, branch: &str, base: &str) -> (Ran, Project) {
     let clone = Project::empty();
     repository.checkout(branch, &clone);
     let file = yaml(&clone, ".gitlab-ci.yml")["include"][0]["local"].take();
@@ -22,7 +27,8 @@ fn job(repository: &Repository, name: &str, branch: &str) -> (Ran, Project) {
             .args(["-eo", "pipefail", "-c", &lines.collect::<Vec<_>>().join("\n")])
             .envs(variables)
             .env("CI_PROJECT_DIR", clone.path(""))
-            .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", repository.ask_origin("rev-parse main").trim())
+            .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", base)
+            .env("CI_DEFAULT_BRANCH", "main")
             .env("TEAM_KEY", KEY),
     );
     (ran, clone)
@@ -40,6 +46,8 @@ fn a_merge_request_is_compared_with_its_base() {
     ran.exits(1);
     assert!(clone.read("roledrift-reports/check.xml").contains("type=\"golden-rewritten\""));
 
+    job_on(&repository, "roledrift", "change", "").0.exits(1).says("golden-rewritten");
+
     git(&repository.work, "add --force agents/.roledrift");
     repository.push("change");
     job(&repository, "roledrift", "change").0.exits(2).says(".roledrift/ is committed");
@@ -56,4 +64,41 @@ fn a_night_that_fails_still_pushes_its_history_and_runs_check() {
     assert_eq!(repository.nights("main"), 2);
     assert!(clone.read("roledrift-reports/drift.xml").contains("<failure"));
     assert!(clone.read("roledrift-reports/check.md").contains("check: passed"));
+}
+
+#[test]
+fn the_gate_joins_the_pipeline_and_a_stage_that_the_project_has() {
+    const MERGE: &str = "if: $CI_PIPELINE_SOURCE == \"merge_request_event\"";
+    let job = |rest: &str| format!("unit:\n  script: [make]\n  {rest}\n");
+    for (config, in_merge_requests, stage, is_guess) in [
+        (String::new(), true, "test", false),
+        (job("# merge_request_event"), false, "test", false),
+        (job(&format!("rules:\n    - {MERGE}")), true, "test", false),
+        (job(&format!("rules:\n    - {MERGE}\n      when: never\n    - when: always")), false, "test", false),
+        (job("rules:\n    - if: $CI_PIPELINE_SOURCE != \"merge_request_event\""), false, "test", false),
+        (job("only: [merge_requests, main]"), true, "test", false),
+        (job("after_script: !reference [.setup, script]"), false, "test", false),
+        ("workflow:\n  rules:\n    - if: $CI_MERGE_REQUEST_IID\n".into(), true, "test", false),
+        ("stages: [.pre, verify, ship]\n".into(), false, "verify", false),
+        ("stages: [build, test]\n".into(), false, "test", false),
+        ("include: /ci/*.yml\n".into(), true, "lint", false),
+        ("include:\n  - project: team/ci\n    file: all.yml\n".into(), false, "test", true),
+    ] {
+        let project = Project::empty();
+        git(&project, "init");
+        project.write("ci/own.yml", format!("stages: [lint]\n{}", job(&format!("rules:\n    - {MERGE}"))));
+        if !config.is_empty() {
+            project.write(".gitlab-ci.yml", &config);
+        }
+        let ran = project.run("init --ci gitlab").exits(0);
+        assert_eq!(ran.stdout.contains("could be read"), is_guess, "{config}");
+        let jobs = yaml(&project, ".gitlab/roledrift.yml");
+        let [rule] = &jobs["roledrift"]["rules"].as_array().unwrap()[..] else { panic!("{jobs}") };
+        assert_eq!(rule.to_string().contains("merge_request_event"), in_merge_requests, "{config}");
+        assert_eq!(jobs[".roledrift"]["stage"], stage, "{config}");
+        if config.is_empty() {
+            assert!(yaml(&project, ".gitlab-ci.yml")["workflow"]["rules"].is_array());
+            project.run("init --ci gitlab").exits(0);
+        }
+    }
 }
