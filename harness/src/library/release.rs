@@ -1,7 +1,7 @@
 //! A recorded version, for a program that calls the model itself.
 
 use super::{Error, Project, Result};
-use crate::features::rollout::{bundle, releases, stamping, verify};
+use crate::features::rollout::{bundle, releases, retirement, stamping, verify};
 use crate::measure::Reading;
 use crate::project::versions;
 use crate::role::{self, Artifact, Renderer, Reply, Speaker, Stamp, Task, variable_name};
@@ -128,6 +128,8 @@ impl Project {
         let key = (role.to_owned(), version.map_err(Error)?);
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(release) = read.get(&key) {
+            // A golden never changes, but its version may have been retired since.
+            retirement::on_use(&self.inner, role, &key.1, &release.0.definition).map_err(Error)?;
             return Ok(Release(release.clone()));
         }
         let release = releases::recorded(&self.inner, role, &key.1, None).map_err(Error)?;

@@ -109,11 +109,13 @@ pub fn check(project: &Project, options: &CheckOptions) -> Result<Report> {
 }
 
 fn run(project: &Project, options: &CheckOptions) -> Result<Run> {
-    let roles = Loaded::read_all(project, &project.select(&options.roles)?)?;
+    let names = project.select(&options.roles)?;
     let limits = Limits { max_calls: options.max_calls, ..Limits::default() };
     let (warnings, hooks) = (Warnings::default(), features::ALL.hooks());
     let options = SequenceOptions { base: options.base.clone(), replay: options.replay };
     let run = Engine::block_on(project, &warnings, limits, async |engine| {
+        engine.lock_to_read(&names).await?;
+        let roles = Loaded::read_all(project, &names)?;
         sequence::check(engine, &hooks, roles, &options, Replays::Draw).await
     })?;
     Ok(Run { notes: warnings.0.take(), ..run })

@@ -6,7 +6,7 @@ use crate::carrier;
 use crate::error::{Error, Result};
 use crate::project::{Project, first_changed};
 use crate::role::{Api, History, NamedCarrier, Program, Renderer, Reply, Request, Role, hash};
-use crate::store::{RoleLock, goldens};
+use crate::store::{Commit, RunLocks, goldens};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -27,7 +27,7 @@ pub struct Engine<'a> {
     pub progress: &'a dyn Progress,
     pub budget: Budget,
     throttles: RefCell<Vec<(NamedCarrier, Rc<Throttle>)>>,
-    locks: RefCell<Vec<RoleLock>>,
+    locks: RefCell<RunLocks>,
     /// Carriers that were seen to cut a prompt.
     cut_short: RefCell<BTreeSet<String>>,
     /// The project's folder in a checkout of the base.
@@ -102,20 +102,30 @@ impl<'a> Engine<'a> {
 
     /// Takes the roles' locks for the rest of the run. `names` is sorted, so two runs cannot deadlock.
     pub async fn lock(&self, names: &[String]) -> Result<()> {
-        for name in names {
-            let mut has_waited = false;
-            let lock = loop {
-                if let Some(lock) = RoleLock::try_take(&self.project.root, name)? {
-                    break lock;
-                }
-                if !std::mem::replace(&mut has_waited, true) {
-                    self.progress.warn(&format!("waiting for another run that is using {name}"));
-                }
-                tokio::time::sleep(Duration::from_millis(50)).await;
-            };
-            self.locks.borrow_mut().push(lock);
+        self.wait_for(names).await?;
+        // The run that had them may have been killed as it wrote.
+        Commit::recover(&self.project.root)
+    }
+
+    /// As [`Engine::lock`], for a run that may only read. It also works in a read-only checkout,
+    /// where no other run writes either, and a dry run leaves no lock file.
+    pub async fn lock_to_read(&self, names: &[String]) -> Result<()> {
+        match !self.is_dry_run() && self.wait_for(names).await.is_ok() {
+            true => Commit::recover(&self.project.root),
+            false => Ok(()),
         }
-        Ok(())
+    }
+
+    async fn wait_for(&self, names: &[String]) -> Result<()> {
+        let mut told = None;
+        loop {
+            let busy = self.locks.borrow_mut().try_take(&self.project.root, names)?;
+            let Some(name) = busy else { return Ok(()) };
+            if told.replace(name) != busy {
+                self.progress.warn(&format!("waiting for another run that is using {name}"));
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
     }
 
     pub fn set_base(&self, root: &Path) {

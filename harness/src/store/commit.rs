@@ -1,29 +1,12 @@
-//! Writing files so that a kill leaves no half of one, and no half of a set.
+//! Writing files so that a kill leaves no half of a set.
 
+use super::draft::replace;
 use super::{PRIVATE, check_format, private_dir};
 use crate::error::{Error, Result};
 use crate::role::{Encoding, SourceFile, hash, is_default};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-
-/// Replaces one file atomically, keeping its permissions and any link to it.
-pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let dir = path.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(dir)?;
-        let mut draft = tempfile::Builder::new().make_in(dir, |path| File::create_new(path))?;
-        if let Ok(old) = fs::metadata(&path) {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        draft.write_all(content.as_ref())?;
-        draft.as_file().sync_all()?;
-        draft.persist(&path).map(drop).map_err(|failed| failed.error)
-    };
-    write().map_err(|cause| Error::writing(path, cause))
-}
 
 /// Writes new files and gives their paths, or writes none if one would replace a file that differs.
 pub fn create_all(root: &Path, files: Vec<(String, String)>) -> Result<Vec<String>> {

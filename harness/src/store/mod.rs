@@ -2,18 +2,22 @@
 
 pub mod changelog;
 mod commit;
+mod draft;
 pub mod goldens;
 mod layout;
 mod lock;
 mod naming;
 mod report_file;
 mod samples;
+mod waiting;
 
-pub use commit::{Commit, create_all, replace};
-pub use lock::RoleLock;
+pub use commit::{Commit, create_all};
+pub use draft::replace;
+pub use lock::{RoleLock, RunLocks};
 pub use naming::{UNFINISHED, golden_purpose, new_record};
 pub use report_file::ReportFile;
 pub use samples::{CallId, Sample, Stream, open_at_line_start};
+pub use waiting::Waiting;
 
 use crate::error::{Error, Result};
 use std::path::{Path, PathBuf};
@@ -25,7 +29,8 @@ pub fn private_dir(root: &Path, name: impl AsRef<Path>) -> Result<PathBuf> {
     let dir = root.join(PRIVATE).join(name);
     std::fs::create_dir_all(&dir).map_err(|cause| Error::writing(&dir, cause))?;
     let ignore = root.join(PRIVATE).join(".gitignore");
-    if !ignore.exists() {
+    // A full disk leaves it empty.
+    if !ignore.metadata().is_ok_and(|it| it.len() > 0) {
         std::fs::write(&ignore, "*\n").map_err(|cause| Error::writing(&ignore, cause))?;
     }
     Ok(dir)

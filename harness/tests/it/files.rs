@@ -1,5 +1,8 @@
 //! Task files and recordings as people save them, and the limits on their size.
 
+#[cfg(unix)]
+mod stress;
+
 use crate::project::{GOLDEN, PROMPT, Project, SUITE, TASKS, moved, steady_model};
 use serde_json::{Value, json};
 use std::io::{Cursor, Write};

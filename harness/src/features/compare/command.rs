@@ -39,11 +39,12 @@ fn which(text: &str) -> Result<Which, &'static str> {
 pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let project = cx.open_project()?;
     project.select(std::slice::from_ref(&args.role))?;
-    let loaded = Loaded::read(&project, &args.role)?;
-    let specs = lineup(&project, &loaded, &args.versions, &args.carriers)?;
     let options = CompareOptions { samples: args.samples, replay: args.replay };
-    let results = args
-        .spending
-        .run(&project, async |engine| compare(engine, &loaded.role, &specs, options).await)?;
+    let results = args.spending.run(&project, async |engine| {
+        engine.lock_to_read(std::slice::from_ref(&args.role)).await?;
+        let loaded = Loaded::read(&project, &args.role)?;
+        let entrants = lineup(&project, &loaded, &args.versions, &args.carriers)?;
+        compare(engine, &loaded.role, &entrants, options).await
+    })?;
     Ok(Run::new("compare", results).into())
 }

@@ -6,7 +6,7 @@ use crate::command::sharding::{Joined, Sharding, hand_over};
 use crate::command::spending::Spending;
 use crate::command::{Context, Ended};
 use crate::error::{Error, Result};
-use crate::gate::{Run, Slice};
+use crate::gate::Run;
 use crate::project::Project;
 use crate::replay::Loaded;
 use serde::{Deserialize, Serialize};
@@ -36,9 +36,9 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
         engine.lock(&names).await?;
         let roles = Loaded::read_all(&project, &names)?;
         let mut watched = Watched::read(&project, &cx.hooks, &roles)?;
-        let drawn = watched.replay(engine, args.sharding.shard.unwrap_or(Slice::WHOLE)).await?;
+        let drawn = watched.replay(engine, args.sharding.shard).await?;
         let Some(slice) = args.sharding.shard else {
-            return Ok(Run::new("drift", watched.record(drawn)?).into());
+            return Ok(Run::new("drift", watched.judge(drawn)).into());
         };
         let handed =
             (ShardOptions { history: watched.state() }, drawn.iter().map(|it| json!(it)).collect());

@@ -46,14 +46,23 @@ impl<'a> Watched<'a> {
         hash::short(&self.cases.iter().map(last).collect::<Vec<_>>())
     }
 
-    /// Replays the units of `slice`, under the false-alarm budget of all of them.
-    pub async fn replay(&self, engine: &Engine<'_>, slice: Slice) -> Result<Vec<DrawnNight>> {
+    /// Replays the units of `shard`, under the false-alarm budget of all of them.
+    /// A whole run writes each night once it is drawn, so that a stop loses no finished one.
+    pub async fn replay(&self, engine: &Engine<'_>, shard: Option<Slice>) -> Result<Vec<DrawnNight>> {
         let units = || self.cases.iter().flat_map(|it| it.baselines.iter().map(move |b| (it, b)));
         let (comparisons, mut drawn) = (units().count(), Vec::new());
-        for (WatchedRole { plan, nights, .. }, baseline) in slice.of(units()) {
+        let mut written: Option<Nights> = None;
+        for (WatchedRole { plan, nights, .. }, baseline) in shard.unwrap_or(Slice::WHOLE).of(units()) {
             let (role, rule) =
                 (plan.role, DecisionRule { settings: &plan.role.settings, comparisons });
-            drawn.push(Tonight::new(engine, role, baseline, nights, rule)?.run().await?);
+            let night = Tonight::new(engine, role, baseline, nights, rule)?.run().await?;
+            if let Some(entry) = night.entry.as_ref().filter(|_| shard.is_none()) {
+                written.take_if(|it| it.file != nights.file);
+                let written = written.get_or_insert_with(|| nights.clone());
+                written.add(entry.clone(), night.pooled);
+                history_file::write(&self.project.root, written)?;
+            }
+            drawn.push(night);
         }
         Ok(drawn)
     }
@@ -84,7 +93,7 @@ impl<'a> Watched<'a> {
         results
     }
 
-    /// As [`Watched::judge`], for a whole run, whose nights are then written.
+    /// As [`Watched::judge`], for all the shards of a run, whose nights are then written.
     pub fn record(mut self, drawn: Vec<DrawnNight>) -> Result<Vec<RoleResult>> {
         for WatchedRole { plan, baselines, .. } in &self.cases {
             if let Some(it) = baselines.iter().find(|b| !drawn.iter().any(|it| it.is_of(plan, b))) {

@@ -3,6 +3,7 @@
 use super::serve::Sink;
 use crate::error::{Error, Result};
 use crate::role::Artifact;
+use crate::store::Waiting;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
@@ -14,6 +15,8 @@ struct Queue {
     /// The first task that is not closed.
     turn: usize,
     buffered: BTreeMap<usize, Vec<Artifact>>,
+    /// A copy of `buffered` on disk.
+    waiting: Waiting,
     closed: BTreeSet<usize>,
     has_any: bool,
     /// Once a write has failed, every task fails, so that no more is paid for.
@@ -21,9 +24,14 @@ struct Queue {
 }
 
 impl InOrder {
-    pub fn new(out: Box<dyn Write>) -> Self {
+    /// `left_over` is what it takes from a killed run's `waiting`, and is written first.
+    pub fn new(out: Box<dyn Write>, waiting: Waiting, left_over: &[Artifact]) -> Result<Self> {
         let (buffered, closed) = Default::default();
-        InOrder(Queue { out, turn: 0, buffered, closed, has_any: false, broken: None }.into())
+        let has_any = !left_over.is_empty();
+        let mut queue = Queue { out, turn: 0, buffered, waiting, closed, has_any, broken: None };
+        left_over.iter().try_for_each(|it| queue.write(it))?;
+        queue.waiting.clear();
+        Ok(InOrder(queue.into()))
     }
 
     pub fn has_any(&self) -> bool {
@@ -33,15 +41,25 @@ impl InOrder {
     /// Writes what waited for a task that was interrupted.
     pub fn flush(self) -> Result<()> {
         let mut state = self.0.into_inner();
-        std::mem::take(&mut state.buffered).values().flatten().try_for_each(|it| state.write(it))
+        std::mem::take(&mut state.buffered).values().flatten().try_for_each(|it| state.write(it))?;
+        if state.broken.is_none() {
+            state.waiting.clear();
+        }
+        Ok(())
     }
+}
+
+fn line(artifact: &Artifact) -> String {
+    serde_json::to_string(artifact).expect("an artifact is valid JSON") + "\n"
 }
 
 impl Queue {
     fn write(&mut self, artifact: &Artifact) -> Result<()> {
-        let line = serde_json::to_string(artifact).expect("an artifact is valid JSON") + "\n";
+        let line = line(artifact);
         // One write a line, so that runs which add to the same file do not mix theirs.
-        if let Err(cause) = self.out.write_all(line.as_bytes()).and_then(|()| self.out.flush()) {
+        if self.broken.is_none()
+            && let Err(cause) = self.out.write_all(line.as_bytes()).and_then(|()| self.out.flush())
+        {
             self.broken = Some(Error::unfinished(format!("cannot write an artifact: {cause}")));
         }
         self.broken.clone().map_or(Ok(()), Err)
@@ -63,6 +81,9 @@ impl Sink for InOrder {
     fn put(&self, at: usize, artifact: Artifact) -> Result<()> {
         let mut state = self.0.borrow_mut();
         state.has_any = true;
+        if at != state.turn || state.broken.is_some() {
+            state.waiting.add(&line(&artifact));
+        }
         state.buffered.entry(at).or_default().push(artifact);
         state.catch_up()
     }

@@ -33,12 +33,15 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let mut project = cx.open_project()?;
     let names = project.select(&args.roles)?;
     args.live.stage(&mut project, &names)?;
-    let roles = Loaded::read_all(&project, &names)?;
     let options = SequenceOptions { base: args.base.clone(), replay: args.replay };
     let replays = args.sharding.shard.map_or(Replays::Draw, Replays::DrawShard);
-    let mut run = args
-        .spending
-        .run(&project, async |engine| check(engine, &cx.hooks, roles, &options, replays).await)?;
+    let mut run = args.spending.run(&project, async |engine| {
+        // Shards run side by side, and `merge` refuses any that read other goldens.
+        if args.sharding.shard.is_none() {
+            engine.lock_to_read(&names).await?;
+        }
+        check(engine, &cx.hooks, Loaded::read_all(&project, &names)?, &options, replays).await
+    })?;
     args.live.mend_advice(&mut run.results);
     Ok(run.into())
 }

@@ -12,6 +12,7 @@ use crate::gate::{listed, plural, quoted};
 use crate::project::{Project, limits, tasks, text, versions};
 use crate::report::expected_bill;
 use crate::role::{Artifact, Release, Task};
+use crate::store::Waiting;
 use semver::Version;
 use serde_json::{Map, Value};
 use std::collections::HashMap;
@@ -59,7 +60,15 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
 pub fn run(args: &Args, cx: &Context, file: Option<&Path>) -> Result<()> {
     let project = cx.open_project()?;
     let mut router = Router::new(args, &project)?;
-    let (tasks, earlier) = (args.tasks()?, args.earlier(args.choice.role(&project), file)?);
+    let (tasks, mut earlier) = (args.tasks()?, args.earlier(args.choice.role(&project), file)?);
+    let waiting = Waiting::of(&project.root, &router.releases, &tasks);
+    let mut left_over = if args.resume.is_some() { waiting.left_over() } else { Vec::new() };
+    left_over.retain(|artifact| {
+        let known = earlier.entry(artifact.task.clone()).or_default();
+        let is_new = known.iter().all(|it| it.id != artifact.id);
+        known.extend(is_new.then(|| artifact.clone()));
+        is_new
+    });
     let mut jobs = Vec::new();
     for task in &tasks {
         let earlier = earlier.get(&task.id).map_or(&[][..], Vec::as_slice);
@@ -72,6 +81,8 @@ pub fn run(args: &Args, cx: &Context, file: Option<&Path>) -> Result<()> {
             note(&format!("expect {}", expected_bill(&service.expected()?)));
             return Ok(());
         }
+        // The shell may be adding stdout to it.
+        args.resume.iter().for_each(|it| artifacts_file::mend(it));
         let out: Box<dyn Write> = match file {
             Some(file) => Box::new(artifacts_file::append_to(file)?),
             None => Box::new(io::stdout()),
@@ -79,7 +90,7 @@ pub fn run(args: &Args, cx: &Context, file: Option<&Path>) -> Result<()> {
         let mut tee = Tee { out, endings: Vec::new() };
         cx.hooks.each().for_each(|it| it.copy_artifacts(&project, &mut tee));
         endings = tee.endings;
-        service.serve(sink.insert(InOrder::new(tee.out)), &mut at_checkpoints).await
+        service.serve(sink.insert(InOrder::new(tee.out, waiting, &left_over)?), &mut at_checkpoints).await
     });
     for (step, mut tasks) in at_checkpoints {
         tasks.sort();
@@ -133,7 +144,7 @@ impl Args {
         // The first run of a command that resumes from its own output has none yet.
         let resume = self.resume.as_deref().filter(|file| file.exists() || output != Some(file));
         let Some(file) = resume else { return Ok(earlier) };
-        for artifact in artifacts_file::parse(&text::read(file, limits::FILE_BYTES)?, file)? {
+        for artifact in artifacts_file::read(file)? {
             if artifact.began_by().role == role {
                 earlier.entry(artifact.task.clone()).or_default().push(artifact);
             }
