@@ -1,4 +1,4 @@
-// Opens reports in headless Chromium, and fails a test whose page logs anything or asks for anything.
+// Opens reports in headless Chromium, or in Firefox if FIREFOX names one, and fails a test whose page logs anything or asks for anything.
 
 import assert from "node:assert/strict";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -6,18 +6,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const { CHROMIUM, KEEP } = process.env;
+export const { CHROMIUM, FIREFOX, KEEP } = process.env;
 export const DESK = { width: 1100, height: 900 };
 export const PHONE = { width: 360, height: 740 };
 
 export const scratch = mkdtempSync(join(tmpdir(), "roledrift-browser-"));
-// No name resolves, so neither a page nor Chromium itself reaches any host.
-const browser = await chromium.launch({
-  executablePath: CHROMIUM,
-  args: ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic"],
-});
+// No name resolves, so neither a page nor the browser itself reaches any host.
+// The channel `moz-firefox` drives an ordinary Firefox, over WebDriver BiDi. Playwright 1.66 needs a newer one than Debian has.
+const browser = await (FIREFOX
+  ? firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX, firefoxUserPrefs: { "network.dns.disabled": true, "network.proxy.type": 0 } })
+  : chromium.launch({ executablePath: CHROMIUM, args: ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic"] }));
 after(async () => {
   await browser.close();
   rmSync(scratch, { recursive: true });
@@ -35,7 +35,7 @@ export async function watch(name, html) {
   page.on("console", (message) => trouble.push(`console: ${message.text()}`));
   page.on("pageerror", (error) => trouble.push(`error: ${error.message}`));
   page.on("dialog", (dialog) => (trouble.push(`dialog: ${dialog.message()}`), dialog.dismiss()));
-  page.on("request", (request) => request.url() === url || trouble.push(`request: ${request.url()}`));
+  page.on("request", (request) => [url, "about:blank", "data:,"].includes(request.url().split("#")[0]) || trouble.push(`request: ${request.url()}`));
   await page.goto(url);
   return { page, trouble };
 }
@@ -44,11 +44,13 @@ export async function watch(name, html) {
 export async function open(name, html, use) {
   const { page, trouble } = await watch(name, html);
   const looks = [["dark", DESK, "dark"], ["phone", PHONE, "light"], ["light", DESK, "light"]];
-  for (const [look, size, colorScheme] of looks) {
+  // Firefox cannot be told what the system prefers.
+  for (const [look, size, colorScheme] of looks.slice(FIREFOX ? 1 : 0)) {
     await page.setViewportSize(size);
-    await page.emulateMedia({ colorScheme });
+    if (!FIREFOX) await page.emulateMedia({ colorScheme });
     if (KEEP) await page.screenshot({ path: join(KEEP, `${name}-${look}.png`), fullPage: true, caret: "initial" });
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), size.width, `${look} overflows`);
+    const [needs, has] = await page.evaluate(() => [document.documentElement.scrollWidth, document.documentElement.clientWidth]);
+    assert.ok(needs <= has && has <= size.width, `${look} overflows`);
   }
   await use(page);
   assert.deepEqual(trouble, []);

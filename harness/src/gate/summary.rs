@@ -100,8 +100,8 @@ fn unreadable_replies(role: &Role, mix: &[Share]) -> Option<Finding> {
         _ => format!("see that [verdict] in {} fits what the prompt asks for", role.suite_file),
     };
     let message = format!(
-        "{:.0}% of the replies have no verdict, and the gate cannot see those move",
-        100.0 * lost
+        "{} of the replies have no verdict, and the gate cannot see those move",
+        stats::percent(lost)
     );
     let finding = UNREADABLE_REPLIES
         .finding(message)

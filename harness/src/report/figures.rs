@@ -4,10 +4,18 @@ use super::view::Views;
 use crate::gate::{Behavior, Expected, Recorded, RoleResult, listed, plural};
 use crate::role::FIELDS;
 pub use crate::stats::percent;
-use crate::stats::{Decision, Measured, Rate, Rounded, Tagged};
+use crate::stats::{Decision, Measured, Rate, Rounded, Tagged, magnitude};
+
+/// The label of the row that has accuracy.
+pub const CORRECT: &str = "correct";
+/// What a number's two sides are. A reader who takes them for plain means gets other figures.
+const AVERAGE: &str = "roughly geometric means";
 
 fn signed(value: f64, decimals: usize) -> String {
-    let digits = format!("{:.decimals$}", value.abs());
+    with_sign_of(value, &format!("{:.decimals$}", value.abs()))
+}
+
+fn with_sign_of(value: f64, digits: &str) -> String {
     match digits.trim_matches(['0', '.']) {
         "" => "0".into(),
         _ => format!("{}{digits}", if value < 0.0 { '−' } else { '+' }),
@@ -73,12 +81,12 @@ fn riser(rates: &[Rate]) -> Option<&Rate> {
 fn movement(measured: &Measured) -> Option<String> {
     if let Some(Rate { before, after, estimate: it, .. }) = &measured.number {
         let step = format!("{} → {}", number(*before), number(*after));
-        let [change, low, high] = [it.change, it.low, it.high].map(|it| signed(100.0 * it, 0));
+        let [change, low, high] = [it.change, it.low, it.high].map(|it| with_sign_of(it, &magnitude(it)));
         // Nothing is a percentage of zero.
         return Some(if *before == 0.0 {
-            step
+            format!("{step}, {AVERAGE}")
         } else {
-            format!("{step}  {change}% ({low}% to {high}%)")
+            format!("{step}  {change}% ({low}% to {high}%), {AVERAGE}")
         });
     }
     let mut rates: Vec<&Rate> = measured.rates.iter().collect();
@@ -139,7 +147,9 @@ pub fn tags(tags: &[Tagged]) -> Vec<String> {
 
 /// As in `62% (55 to 69)`.
 pub fn interval(it: &crate::stats::Interval) -> String {
-    format!("{} ({:.0} to {:.0})", percent(it.share), 100.0 * it.low, 100.0 * it.high)
+    let share = percent(it.share);
+    let decimals = usize::from(share.contains('.'));
+    format!("{share} ({:.decimals$} to {:.decimals$})", 100.0 * it.low, 100.0 * it.high)
 }
 
 pub fn dollars(cost: f64) -> String {
@@ -250,7 +260,7 @@ mod tests {
     }
 
     #[test]
-    fn a_change_is_the_difference_of_the_printed_sides() {
+    fn a_change_is_the_true_one_rounded_and_fits_the_printed_sides() {
         let read = |text: &str| {
             let digits = text.split([' ', '%']).next().unwrap();
             digits.replace('−', "-").parse::<f64>().unwrap()
@@ -259,15 +269,32 @@ mod tests {
         for rate in shares().flat_map(|before| shares().map(move |after| rate(before, after))) {
             let ([before, after], points) = (Rounded::of(&rate).sides(), points(&rate));
             let error = read(&after) - read(&before) - read(&points);
-            assert!(error.abs() < 1e-9, "{before} → {after}  {points}");
+            let has_decimals = Rounded::of(&rate).decimals > 0;
+            let (of_sides, of_truth) = if has_decimals { (0.1, 0.05) } else { (0.0, 0.5) };
+            assert!(error.abs() < of_sides + 1e-9, "{before} → {after}  {points}");
+            let error = 100.0 * rate.estimate.change - read(&points);
+            assert!(error.abs() < of_truth + 1e-6, "{before} → {after}  {points}");
         }
+        assert_eq!(points(&rate(0.836, 0.352)), "−48.4 points (−51.4 to −45.4)");
+    }
+
+    #[test]
+    fn a_number_names_its_average_and_loses_all_only_at_zero() {
+        let shown = |after: f64| {
+            let change = after / 2102.0 - 1.0;
+            let estimate = Estimate { change, low: change, high: change };
+            let number = Some(Rate { estimate, ..rate(2102.0, after) });
+            movement(&Measured { number, ..Measured::default() }).unwrap()
+        };
+        assert_eq!(shown(10.0), "2102 → 10.0  −99.5% (−99.5% to −99.5%), roughly geometric means");
+        assert!(shown(0.1).contains("  −99.9% (") && shown(0.0).contains("  −100% ("));
     }
 
     #[test]
     fn rows_have_one_precision_each_and_stand_in_columns() {
         let rates = [rate(0.384, 0.376), rate(0.375, 1.0), rate(0.004, 0.0), rate(0.5, 0.51)];
         let lines = [
-            "  38% → 38%       0 points (−4 to +2)",
+            "38.4% → 37.6%  −0.8 points (−3.8 to +2.2)",
             "  38% → 100%    +62 points (+60 to +66)",
             " 0.4% → 0%     −0.4 points (−3.4 to +2.6)",
             "  50% → 51%      +1 point  (−2 to +4)",

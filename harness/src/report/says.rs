@@ -19,8 +19,13 @@ pub fn failure(failure: &Failure) -> Vec<String> {
 /// For a view with little room: results that fail, then those with a finding, then the rest.
 pub fn worst_first(run: &Run) -> Vec<&RoleResult> {
     let mut results: Vec<&RoleResult> = run.results.iter().collect();
-    results.sort_by_key(|it| (run.exit_of(it) == Exit::Passed, it.findings.is_empty()));
+    results.sort_by_key(|it| rank(run, it));
     results
+}
+
+/// The sort key of [`worst_first`].
+pub fn rank(run: &Run, result: &RoleResult) -> (bool, bool) {
+    (run.exit_of(result) == Exit::Passed, result.findings.is_empty())
 }
 
 /// What follows the command in a title, as in `: failed`. Only a gate has passed.

@@ -42,7 +42,7 @@ pub use forecast::{forecast, steadiness};
 pub use leaning::{Followed, Leaning};
 pub use nights::{DriftMonitor, Move, Stretch, against, night_looks, nightly, pooled, size};
 pub use plan::{golden_depth, looks, shallow_depth, stayed_steady, wanted};
-pub use rounding::{Rounded, percent};
+pub use rounding::{Rounded, magnitude, percent};
 pub use runs::move_together;
 pub use sequential::SequentialTest;
 pub use share::{Hits, Interval, mean_share};

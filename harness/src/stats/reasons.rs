@@ -107,5 +107,5 @@ fn name(measure: SizeMeasure) -> String {
 
 fn percent(share: f64) -> String {
     let percent = share.abs() * 100.0;
-    format!("{percent:.*}", usize::from(percent < 1.5))
+    if percent < 1.5 { format!("{percent:.1}") } else { super::magnitude(share) }
 }

@@ -2,7 +2,8 @@
 
 use super::Rate;
 
-/// A rate in percent, rounded so that `change` is `after` less `before`, and lies in its interval.
+/// A rate in percent. `change` is the true one rounded, and lies in its interval. A row has whole
+/// numbers only where its sides then differ by `change` too.
 pub struct Rounded {
     pub before: f64,
     pub after: f64,
@@ -15,9 +16,18 @@ pub struct Rounded {
 
 impl Rounded {
     pub fn of(rate: &Rate) -> Self {
-        let decimals = decimals(rate.before).max(decimals(rate.after));
+        let exact = rate.after - rate.before;
+        let whole = rounded(rate.after, 0) - rounded(rate.before, 0);
+        let is_off = (whole - 100.0 * exact).abs() > 0.5 + 1e-6;
+        let decimals = decimals(rate.before).max(decimals(rate.after)).max(is_off.into());
         let [before, after] = [rate.before, rate.after].map(|share| inside(share, decimals));
-        let change = rounded((after - before) / 100.0, decimals);
+        let change = match decimals {
+            0 => whole,
+            _ if is_near_an_end(exact.abs()) && exact.abs() > 0.5 => {
+                inside(exact.abs(), decimals).copysign(exact)
+            }
+            _ => rounded(exact, decimals),
+        };
         let low = rounded(rate.estimate.low, decimals).min(change);
         let high = rounded(rate.estimate.high, decimals).max(change);
         Rounded { before, after, change, low, high, decimals }
@@ -37,6 +47,15 @@ impl Rounded {
 /// A share as a percentage, which is never rounded to 0% or 100% from something else.
 pub fn percent(share: f64) -> String {
     written(inside(share, decimals(share)), decimals(share))
+}
+
+/// The size of a change in percent, with no sign or unit. It is 100 only for a change of the whole.
+pub fn magnitude(change: f64) -> String {
+    let size = change.abs();
+    match size < 1.0 && size > 0.5 && is_near_an_end(size) {
+        true => format!("{:.1}", inside(size, 1)),
+        false => format!("{:.0}", 100.0 * size),
+    }
 }
 
 fn written(percent: f64, decimals: usize) -> String {

@@ -2,7 +2,7 @@
 
 use super::cell::{CellFigures, CellResult, Parted, cell_name, parting_tasks};
 use crate::gate::{Behavior, Block, listed, plural};
-use crate::report::figures::{self, dollars, interval};
+use crate::report::figures::{self, CORRECT, dollars, interval};
 use crate::stats::percent;
 use std::collections::BTreeSet;
 
@@ -39,7 +39,7 @@ pub fn grid(results: &[CellResult], all: &[CellResult]) -> Block {
     }
     rows.extend([
         row("unreadable", &|cell| Some(percent(cell.unreadable))),
-        row("correct", &|cell| cell.accuracy.as_ref().map(interval)),
+        row(CORRECT, &|cell| cell.accuracy.as_ref().map(interval)),
         row("steady", &|cell| cell.steadiness.map(percent)),
         row("tokens", &|cell| {
             Some(format!("{:.0} in, {:.0} out", cell.input_tokens?, cell.output_tokens?))
@@ -115,7 +115,28 @@ pub fn conclusion(all: &[CellResult]) -> Vec<String> {
             )
         }
     });
+    lines.extend(all[1..].iter().filter_map(|it| objection(it, all)));
     lines
+}
+
+/// Why a cell that was decided cannot stand in for the first.
+fn objection(result: &CellResult, all: &[CellResult]) -> Option<String> {
+    let (name, first) = (cell_name(result, all), cell_name(&all[0], all));
+    let evidence = result.evidence.as_ref()?;
+    match (result.behavior, result.moved.len()) {
+        (Behavior::Shifted, 0) => {
+            let reason = evidence.reasons.first().map(|it| format!(": {it}")).unwrap_or_default();
+            Some(format!("{name} differs from {first}{reason}."))
+        }
+        (Behavior::Shifted, moved) => {
+            let tasks = plural(evidence.tasks, "task");
+            Some(format!("{name} differs from {first} on {moved} of {tasks}."))
+        }
+        (Behavior::Same, _) if !result.cell.as_ref()?.stands_in => {
+            Some(format!("{name} behaves like {first}, but breaks its contract."))
+        }
+        _ => None,
+    }
 }
 
 fn price(all: &[CellResult]) -> String {

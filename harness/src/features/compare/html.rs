@@ -1,22 +1,24 @@
 //! What `compare` found: the versions × carriers grid, cost against accuracy, and where cells part.
 
-use super::cell::{CellFigures, CellResult, cell_name};
+use super::cell::{CellFigures, CellResult, cell_name, parting_tasks};
 use super::grid;
-use crate::gate::{Behavior, Block};
-use crate::report::figures::{dollars, percent};
-use crate::report::html::card::badge;
+use crate::gate::{Behavior, Block, TaskOutcomes, plural};
+use crate::report::figures::{CORRECT, dollars, percent};
+use crate::report::html::card::{ACCURACY, badge};
 use crate::report::html::chart::{self, height, length};
 use crate::report::html::mix::Palette;
+use crate::report::html::words::{natural, prose};
 use crate::report::html::{anchor, blocks, panels};
 use crate::report::{Views, palette};
 use crate::stats::Interval;
 use maud::{Markup, html};
+use std::collections::{BTreeMap, HashMap};
 
 pub fn card(all: &[CellResult], views: Views) -> Markup {
     let palette = palette(all.iter().map(|it| &it.gate), views);
     html! {
         div.card.stack {
-            div.finding.plain { @for line in grid::conclusion(all) { p { (line) } } }
+            div.finding.plain { @for line in grid::conclusion(all) { p { (prose(&line)) } } }
             section {
                 h2 { "Versions × carriers" }
                 (blocks::scrolling("Versions by carriers", table(all, views, &palette)))
@@ -62,7 +64,11 @@ fn cell(all: &[CellResult], at: usize, views: Views, palette: &Palette) -> Marku
             @if cell.cheapest { " " span.badge.plain { "cheapest" } }
             (palette.bar(cell.mix.iter().map(|it| (&*it.name, it.interval.share))))
             @if let Block::Table { rows, .. } = grid::grid(&all[at..=at], all) {
-                dl.facts { @for row in rows { dt { (row[0]) } dd { (row[1]) } } }
+                dl.facts { @for row in rows {
+                    @let is_outcome = cell.mix.iter().any(|it| it.name == row[0]);
+                    dt { @if row[0] == CORRECT && !is_outcome { (ACCURACY) } @else { (row[0]) } }
+                    dd { (row[1]) }
+                } }
             }
         }
     }
@@ -137,7 +143,7 @@ fn cost_against_accuracy(all: &[CellResult]) -> Markup {
     let places: Vec<_> =
         points.iter().map(|it| (costs.place(it.cost), y(it.accuracy.share))).collect();
     let said = |it: &Point| {
-        format!("{}: {} correct, at {}", it.name, percent(it.accuracy.share), dollars(it.cost))
+        format!("{}: accuracy {}, at {}", it.name, percent(it.accuracy.share), dollars(it.cost))
     };
     html! {
         section {
@@ -164,7 +170,7 @@ fn cost_against_accuracy(all: &[CellResult]) -> Markup {
                     }
                 }
                 figcaption {
-                    "The share that is correct, with its interval, against dollars for 1,000 tasks"
+                    "Accuracy, with its interval, against dollars for 1,000 tasks"
                     @if costs.is_logarithmic { " on a logarithmic scale" } "."
                 }
             }
@@ -206,20 +212,68 @@ fn parted(all: &[CellResult], palette: &Palette) -> Markup {
     let shown = all.iter().find_map(|it| it.cell.as_ref()).map_or(&[][..], |it| &it.parted);
     let side = |result: &CellResult, at: usize| {
         let side = result.cell.as_ref()?.parted.get(at)?;
-        let counts = html! { @for (name, count) in &side.outcomes {
-            span { (palette.swatch(name)) " ×" (count) }
-        } };
+        let counts = counts(&side.outcomes, palette);
         Some(panels::side(&cell_name(result, all), counts, side.reply.as_ref()))
     };
+    let mut order: Vec<usize> = (0..shown.len()).collect();
+    order.sort_by_cached_key(|at| natural(&shown[*at].task));
+    let mut tasks = parting_tasks(all);
+    tasks.sort_by_cached_key(|it| natural(it));
     html! {
         @if !shown.is_empty() {
             section {
-                h2 { "Where they part most" }
-                @for (at, it) in shown.iter().enumerate() {
+                h2 { "They differ on " (plural(tasks.len(), "task")) }
+                details.panel id="differing" {
+                    summary { "Each one's answers to " @if tasks.len() > 1 { "all " } (plural(tasks.len(), "task")) }
+                    section.side { (blocks::scrolling("Answers", answers(all, &tasks, palette))) }
+                }
+                @if tasks.len() > shown.len() {
+                    p.dim { "Replies to " (shown.len()) " of the " (tasks.len()) ", those with the strongest evidence:" }
+                }
+                @for &at in &order {
                     @let sides = html! { @for one in all.iter().filter_map(|it| side(it, at)) { (one) } };
-                    details.panel open[at == 0] { (panels::task(&it.task, &it.input, sides)) }
+                    (panels::task(&format!("differing-{at}"), at == order[0], &shown[at].task, &shown[at].input, sides))
                 }
             }
+        }
+    }
+}
+
+fn counts(outcomes: &BTreeMap<String, u32>, palette: &Palette) -> Markup {
+    html! { @for (name, count) in outcomes { span { (palette.swatch(name)) "\u{a0}×" (count) } " " } }
+}
+
+/// A row for each of `tasks`, and a column for each cell.
+fn answers(all: &[CellResult], tasks: &[&str], palette: &Palette) -> Markup {
+    let compared: Vec<HashMap<&str, &TaskOutcomes>> =
+        all.iter().map(|it| it.tasks.iter().map(|task| (&*task.task, task)).collect()).collect();
+    // The first cell is the earlier side of every other, which saw more or fewer of its samples.
+    let deepest = |task: &str| {
+        let sides = compared.iter().filter_map(|it| it.get(task).copied());
+        sides.max_by_key(|it| it.before.values().sum::<u32>())
+    };
+    let outcomes = |at: usize, task: &str| match at {
+        0 => deepest(task).map(|it| &it.before),
+        _ => compared[at].get(task).map(|it| &it.after),
+    };
+    let expected = |task: &str| deepest(task).and_then(|it| it.expected.as_deref());
+    let has_expected = tasks.iter().any(|task| expected(task).is_some());
+    html! {
+        table.sortable.answers {
+            thead { tr {
+                th scope="col" { "Task" }
+                @if has_expected { th scope="col" { "Expected" } }
+                @for result in all { th.name scope="col" { (cell_name(result, all)) } }
+            } }
+            tbody { @for task in tasks { tr {
+                th.name scope="row" { (task) }
+                @if has_expected { td data-label="expected" { (expected(task).unwrap_or_default()) } }
+                @for (at, result) in all.iter().enumerate() {
+                    td data-label=(cell_name(result, all)) {
+                        @if let Some(outcomes) = outcomes(at, task) { (counts(outcomes, palette)) }
+                    }
+                }
+            } } }
         }
     }
 }

@@ -14,11 +14,16 @@ const MOST_CHARTED: usize = 120;
 const MOST_UNCROWDED: usize = 35;
 
 /// The charted nights, each in a column of its own.
-struct Columns<'a>(&'a [Night]);
+struct Columns<'a> {
+    nights: &'a [Night],
+    names: &'a [String],
+    /// How many earlier nights are left out.
+    skipped: usize,
+}
 
 impl Columns<'_> {
     fn width(&self) -> f64 {
-        1.0 / self.0.len() as f64
+        1.0 / self.nights.len() as f64
     }
 
     fn left(&self, at: usize) -> f64 {
@@ -30,18 +35,26 @@ impl Columns<'_> {
     }
 
     fn gaps(&self) -> Markup {
-        html! { @for (at, night) in self.0.iter().enumerate().filter(|(_, it)| it.size.is_none()) {
+        html! { @for (at, night) in self.nights.iter().enumerate().filter(|(_, it)| it.size.is_none()) {
             rect.gap x=(length(self.left(at))) width=(length(self.width())) height="100%" {
-                title { (said(night)) }
+                title { (self.said(at)) }
             }
         } }
     }
 
+    fn said(&self, at: usize) -> String {
+        let night = &self.nights[at];
+        format!("{}: {} {}", self.names[at], reported(night), size(night))
+    }
+
+    /// A time stands below its date.
     fn dates(&self) -> Markup {
-        let last = self.0.len() - 1;
+        let last = self.nights.len() - 1;
         let middle = if last >= 6 { last / 2 } else { 0 };
         html! { @for at in BTreeSet::from([0, middle, last]) {
-            (chart::tick(self.middle(at), &self.0[at].date))
+            @for (line, part) in (0..).zip(self.names[at].split(' ')) {
+                (chart::tick_on_line(self.middle(at), line, part))
+            }
         } }
     }
 }
@@ -51,16 +64,18 @@ pub fn section(drift: &Drift, palette: &Palette) -> Markup {
     if all.is_empty() {
         return html! {};
     }
-    let columns = Columns(&all[all.len().saturating_sub(MOST_CHARTED)..]);
+    let (names, skipped) = (drift.names(), all.len().saturating_sub(MOST_CHARTED));
+    let columns = Columns { nights: &all[skipped..], names: &names[skipped..], skipped };
     let outcomes: BTreeSet<&String> =
-        columns.0.iter().flat_map(|it| &it.rates).map(|it| &it.name).collect();
+        columns.nights.iter().flat_map(|it| &it.rates).map(|it| &it.name).collect();
     html! {
         section {
             h3 { "Drift over time" }
             p.dim {
                 "Each night's own shift from its baseline, with its interval"
-                @if columns.0.len() < all.len() { ", for the last " (MOST_CHARTED) " nights" }
-                ". Its mark is what was reported, which rests on the nights before it too."
+                @if columns.nights.len() < all.len() { ", for the last " (MOST_CHARTED) " nights" }
+                ". Its mark is what was reported, which rests on the nights before it too. "
+                "A night is one run, and dates and times are in UTC."
             }
             (sizes(drift, &columns))
             ul.legend {
@@ -75,7 +90,7 @@ pub fn section(drift: &Drift, palette: &Palette) -> Markup {
             ul.legend { @for outcome in outcomes { li { (palette.swatch(outcome)) } } }
             details.panel {
                 summary { (plural(all.len(), "night")) " as a table" }
-                section.side { (table(all)) }
+                section.side { (table(all, &names)) }
             }
         }
     }
@@ -107,34 +122,28 @@ fn size(night: &Night) -> String {
     format!("{size} ({low} to {high})")
 }
 
-fn said(night: &Night) -> String {
-    format!("{}: {} {}", night.date, reported(night), size(night))
-}
-
 /// What happened on a night, in a few words each.
-fn events(drift: &Drift, nights: &[Night], at: usize) -> Vec<String> {
+fn events(drift: &Drift, at: usize) -> Vec<String> {
+    let nights = &drift.nights;
     let night = &nights[at];
     let before = nights[..at].last();
     let mut events = Vec::new();
     if before.is_some_and(|it| it.baseline != night.baseline) {
         events.push(format!("baseline {}", night.baseline));
     }
-    if before.is_none_or(|it| it.date != night.date) {
-        let began = drift.shift.iter().filter(|it| it.began == night.date);
-        events.extend(began.map(|_| "began".into()));
-        let served = drift.served_changes.iter().any(|it| it.date == night.date);
-        events.extend(served.then(|| "new model id".into()));
-    }
+    events.extend((drift.onset() == Some(at)).then(|| "began".into()));
+    let is_served = drift.served_changes.iter().any(|it| drift.place(&it.date, &it.at) == Some(at));
+    events.extend(is_served.then(|| "new model id".into()));
     events
 }
 
 fn sizes(drift: &Drift, columns: &Columns) -> Markup {
-    let nights = columns.0;
+    let nights = columns.nights;
     let highs = nights.iter().filter_map(|it| it.size.as_ref()).map(|it| it.high);
     let top = chart::top(highs.fold(drift.margin, f64::max));
     let (x, y) = (|at: usize| length(columns.middle(at)), |share: f64| height(share / top));
     let events: Vec<(usize, Vec<String>)> = (0..nights.len())
-        .map(|at| (at, events(drift, nights, at)))
+        .map(|at| (at, events(drift, columns.skipped + at)))
         .filter(|(_, events)| !events.is_empty())
         .collect();
     html! {
@@ -163,7 +172,7 @@ fn sizes(drift: &Drift, columns: &Columns) -> Markup {
                     @if let Some(size) = &night.size {
                         line.interval x1=(x(at)) x2=(x(at)) y1=(y(size.low)) y2=(y(size.high)) {}
                         svg x=(x(at)) y=(y(size.change)) { g.night {
-                            title { (said(night)) }
+                            title { (columns.said(at)) }
                             (if is_a_notice(night) { notice() } else { chart::mark(night.behavior) })
                         } }
                     }
@@ -180,11 +189,11 @@ fn mixes(columns: &Columns, palette: &Palette) -> Markup {
                 (chart::shares_axis(0.0, 1.0, 2))
                 (columns.gaps())
                 (columns.dates())
-                @for (at, night) in columns.0.iter().enumerate() {
+                @for (at, night) in columns.nights.iter().enumerate() {
                     @for (name, start, share) in stacked(night.rates.iter().map(|it| (&*it.name, it.after))) {
                         rect.share.(palette.paint(name)) x=(length(columns.left(at))) y=(length(start))
                             width=(length(columns.width())) height=(length(share)) {
-                            title { (night.date) ": " (name) " " (percent(share)) }
+                            title { (columns.names[at]) ": " (name) " " (percent(share)) }
                         }
                     }
                 }
@@ -193,12 +202,12 @@ fn mixes(columns: &Columns, palette: &Palette) -> Markup {
     }
 }
 
-fn table(nights: &[Night]) -> Markup {
+fn table(nights: &[Night], names: &[String]) -> Markup {
     let header = ["Night", "Reported", "Shift", "Verdicts", "Baseline", "Served"].map(String::from);
-    let row = |night: &Night| {
+    let row = |(night, name): (&Night, &String)| {
         let mix = listed(night.rates.iter().map(|it| format!("{} {}", it.name, percent(it.after))));
-        let (date, baseline) = (night.date.clone(), night.baseline.clone());
-        vec![date, reported(night), size(night), mix, baseline, listed(&night.served)]
+        let (name, baseline) = (name.clone(), night.baseline.clone());
+        vec![name, reported(night), size(night), mix, baseline, listed(&night.served)]
     };
-    blocks::table(&header, &nights.iter().rev().map(row).collect::<Vec<_>>())
+    blocks::table(&header, &nights.iter().zip(names).rev().map(row).collect::<Vec<_>>())
 }

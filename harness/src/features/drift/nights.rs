@@ -133,21 +133,42 @@ impl Nights {
         self.entries.push(entry);
     }
 
+    /// The night on which the standing move began. A shift stores only its date, so this goes back
+    /// from the night that first reported it, by as many nights as it had lasted then.
+    fn onset(&self, baseline_id: &str) -> Option<&NightEntry> {
+        let nights: Vec<_> = self.on(baseline_id).filter(|it| it.night.gap.is_none()).collect();
+        let goes_on = |at: &usize| match (&nights[at - 1].shift, &nights[*at].shift) {
+            (Some(old), Some(new)) => {
+                old.began == new.began && (!new.is_new || old.is_small && !new.is_small)
+            }
+            _ => false,
+        };
+        let began = &nights.last()?.shift.as_ref()?.began;
+        let reported = (1..nights.len()).rfind(|at| !goes_on(at)).unwrap_or(0);
+        let lasted = nights[reported].lasted.unwrap_or(1).max(1);
+        Some(nights[(reported + 1).saturating_sub(lasted)]).filter(|it| it.night.date == *began)
+    }
+
     /// What the nights of a carrier show. A shift from another baseline than `baseline_id` is over.
     pub fn drift(&self, carrier: &str, baseline_id: &str, margin: f64) -> Drift {
         let entries = || self.entries.iter().filter(|it| it.carrier == carrier);
+        let mut on_day: HashMap<&str, usize> = HashMap::new();
+        entries().for_each(|it| *on_day.entry(&it.night.date).or_default() += 1);
+        let time = |it: &NightEntry| (on_day.get(&*it.night.date) > Some(&1)).then(|| it.at.clone());
         let served_change = |it: &NightEntry| {
             let (date, after) = (it.night.date.clone(), it.night.served.clone());
-            Some(ServedChange { date, before: it.served_before.clone()?, after })
+            let (at, before) = (time(it), it.served_before.clone()?);
+            Some(ServedChange { date, at, before, after })
         };
         let mut served_changes: Vec<ServedChange> = entries().filter_map(served_change).collect();
-        served_changes.dedup();
+        served_changes.dedup_by(|a, b| (&a.date, &a.before, &a.after) == (&b.date, &b.before, &b.after));
         let is_gap = self.on(baseline_id).next_back().is_some_and(|it| it.night.gap.is_some());
         let shift = self.last_on(baseline_id).and_then(|it| it.shift.clone());
         Drift {
             file: self.file.clone(),
             margin,
-            nights: entries().map(|it| it.night.clone()).collect(),
+            nights: entries().map(|it| Night { at: time(it), ..it.night.clone() }).collect(),
+            began_at: self.onset(baseline_id).and_then(time),
             shift: shift.map(|it| Shift { is_new: it.is_new && !is_gap, ..it }),
             served_changes,
             artifacts: None,

@@ -20,6 +20,9 @@ pub struct Drift {
     pub shift: Option<Shift>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub served_changes: Vec<ServedChange>,
+    /// The `at` of the night on which `shift` most likely began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub began_at: Option<String>,
     /// How many artifacts of the role the graph holds from the day that `shift` began onward.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artifacts: Option<u64>,
@@ -31,6 +34,9 @@ pub struct Drift {
 pub struct Night {
     /// In UTC, as in `2026-03-14`. Two runs on one day have the same.
     pub date: String,
+    /// When it ran, in RFC 3339, if its date has other nights.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
     /// The version that it was compared with.
     pub baseline: String,
     /// What was reported that night, the nights before it included. A gap is `undecided`.
@@ -72,8 +78,44 @@ pub struct Shift {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ServedChange {
     pub date: String,
+    /// That night's `at`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
     pub before: BTreeSet<String>,
     pub after: BTreeSet<String>,
+}
+
+impl Drift {
+    /// A name for each night: its date, and as much of its time as tells it from that day's others.
+    pub fn names(&self) -> Vec<String> {
+        // Where the minutes, seconds and milliseconds of `11:14:01.123Z` end.
+        const ENDS: [usize; 3] = [5, 8, 12];
+        fn time(night: &Night, end: usize) -> Option<&str> {
+            night.at.as_ref()?.split_once('T')?.1.get(..end)
+        }
+        let of_day = |day: &[Night]| {
+            let tells_apart = |end: &usize| {
+                day.iter().map(|it| time(it, *end)).collect::<BTreeSet<_>>().len() == day.len()
+            };
+            let end = ENDS.into_iter().find(tells_apart).unwrap_or(ENDS[2]);
+            let name = |night: &Night| match time(night, end).filter(|_| day.len() > 1) {
+                Some(time) => format!("{} {time}", night.date),
+                None => night.date.clone(),
+            };
+            day.iter().map(name).collect::<Vec<_>>()
+        };
+        self.nights.chunk_by(|a, b| a.date == b.date).flat_map(of_day).collect()
+    }
+
+    /// The place of the night that ran `at`. With no time, it is the first of `date`.
+    pub fn place(&self, date: &str, at: &Option<String>) -> Option<usize> {
+        self.nights.iter().position(|it| it.date == date && (at.is_none() || it.at == *at))
+    }
+
+    /// The place of the night on which `shift` began.
+    pub fn onset(&self) -> Option<usize> {
+        self.place(&self.shift.as_ref()?.began, &self.began_at)
+    }
 }
 
 impl Detail for Drift {

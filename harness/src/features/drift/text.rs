@@ -23,7 +23,8 @@ pub fn rows(drift: &Drift) -> Vec<(&'static str, String)> {
     rows.extend(drift.shift.iter().map(|shift| {
         let [size, low, high] = [shift.size.change, shift.size.low, shift.size.high].map(percent);
         let over = if shift.nights == 1 { "night".into() } else { plural(shift.nights, "night") };
-        ("began", format!("{}; about {size} ({low} to {high}) over the last {over}", shift.began))
+        let began = drift.onset().map_or(shift.began.clone(), |at| drift.names().swap_remove(at));
+        ("began", format!("{began}; about {size} ({low} to {high}) over the last {over}"))
     }));
     let made = |count| format!("{} stored since then", plural(count, "artifact"));
     rows.extend(drift.artifacts.map(|count| ("made", made(count))));

@@ -1,5 +1,6 @@
 //! Findings, failures, and the blocks of an answer.
 
+use super::words::prose;
 use crate::gate::{Block, Failure, Finding, Level, subcommand};
 use maud::{Markup, html};
 
@@ -11,11 +12,11 @@ pub fn finding(Finding { rule, level, message, next, .. }: &Finding) -> Markup {
     };
     html! {
         div.finding.(tone) {
-            p { strong { (level) "[" (rule) "]" } " " (message) }
+            p { strong { (level) "[" (rule) "]" } " " (prose(message)) }
             @if !next.is_empty() {
                 dl.facts { @for advice in next {
                     dt { (advice.when) }
-                    dd { (action(&advice.action)) span.dim { (advice.effect) } }
+                    dd { (action(&advice.action)) span.dim { (prose(&advice.effect)) } }
                 } }
             }
         }
@@ -25,21 +26,21 @@ pub fn finding(Finding { rule, level, message, next, .. }: &Finding) -> Markup {
 pub fn failure(failure: &Failure) -> Markup {
     html! {
         div.finding.bad {
-            p { strong { "error" } " " (failure.message) }
+            p { strong { "error" } " " (prose(&failure.message)) }
             @if let Some(remedy) = &failure.remedy { p { (action(remedy)) } }
         }
     }
 }
 
 fn action(text: &str) -> Markup {
-    html! { @if subcommand(text).is_some() { code.command { (text) } } @else { span { (text) } } }
+    html! { @if subcommand(text).is_some() { code.command { (text) } } @else { span { (prose(text)) } } }
 }
 
 pub fn block(block: &Block) -> Markup {
     html! {
         @match block {
-            Block::Heading(text) => { h2 { (text) } }
-            Block::Lines(lines) => { div { @for line in lines { p.line { (line) } } } }
+            Block::Heading(text) => { h2 { (prose(text)) } }
+            Block::Lines(lines) => { div { @for line in lines { p.line { (prose(line)) } } } }
             Block::Verbatim(text) => { pre.verbatim { (text) } }
             Block::Table { header, rows } => { (table(header, rows)) }
         }
@@ -55,7 +56,7 @@ pub fn table(header: &[String], rows: &[Vec<String>]) -> Markup {
             }
             tbody { @for row in rows { tr {
                 @for (at, cell) in row.iter().enumerate() {
-                    @if at == 0 { th.line scope="row" { (cell) } } @else { td { (cell) } }
+                    @if at == 0 { th.line scope="row" { (cell) } } @else { td { (prose(cell)) } }
                 }
             } } }
         }

@@ -32,12 +32,16 @@ pub fn shares_axis(low: f64, high: f64, steps: u8) -> Markup {
 
 /// A label under the plot, which stays within it.
 pub fn tick(x: f64, label: &str) -> Markup {
+    tick_on_line(x, 0, label)
+}
+
+pub fn tick_on_line(x: f64, line: u8, label: &str) -> Markup {
     let anchor = match x {
         ..0.1 => "start",
         0.9.. => "end",
         _ => "middle",
     };
-    html! { text x=(length(x)) y="100%" dy="20" text-anchor=(anchor) { (label) } }
+    html! { text x=(length(x)) y="100%" dy=(20 + 13 * line) text-anchor=(anchor) { (label) } }
 }
 
 /// Whether a label at `x` has more room before it or after it, as an anchor and a distance.

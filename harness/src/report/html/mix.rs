@@ -30,14 +30,23 @@ impl Palette {
 
     /// Shares end to end, each with its name where that fits.
     pub fn bar<'b>(&self, shares: impl IntoIterator<Item = (&'b str, f64)>) -> Markup {
+        self.bar_with(shares, |_, share| percent(share))
+    }
+
+    /// `figure` writes an outcome's share.
+    fn bar_with<'b>(
+        &self,
+        shares: impl IntoIterator<Item = (&'b str, f64)>,
+        figure: impl Fn(&str, f64) -> String,
+    ) -> Markup {
         let segments = stacked(shares);
-        let said = |(name, _, share): &(&str, f64, f64)| format!("{name} {}", percent(*share));
+        let said = |(name, _, share): &(&str, f64, f64)| format!("{name} {}", figure(name, *share));
         html! {
             svg.mix role="img" aria-label=(segments.iter().map(said).collect::<Vec<_>>().join(", ")) {
                 @for segment @ (name, start, share) in &segments {
                     foreignObject x=(length(*start)) width=(length(*share)) height="28" {
                         div.segment.(self.paint(name)) title=(said(segment)) {
-                            b { (percent(*share)) } span { (name) }
+                            b { (figure(name, *share)) } span { (name) }
                         }
                     }
                 }
@@ -67,8 +76,12 @@ pub fn section(result: &RoleResult, palette: &Palette) -> Markup {
 }
 
 fn compared(evidence: &Evidence, palette: &Palette) -> Markup {
-    let bar = |side: fn(&Rate) -> f64| {
-        palette.bar(evidence.rates.iter().map(|rate| (&*rate.name, side(rate))))
+    // A bar has the figures of the rows below it, to the digit.
+    let sides: BTreeMap<&str, [String; 2]> =
+        evidence.rates.iter().map(|rate| (&*rate.name, Rounded::of(rate).sides())).collect();
+    let bar = |side: usize| {
+        let shares = evidence.rates.iter().map(|it| (&*it.name, [it.before, it.after][side]));
+        palette.bar_with(shares, |name, _| sides[name][side].clone())
     };
     let ends = evidence.rates.iter().chain(&evidence.accuracy).map(|it| &it.estimate);
     let reach = chart::top(ends.map(|it| it.high.max(-it.low)).fold(0.0, f64::max));
@@ -96,8 +109,8 @@ fn compared(evidence: &Evidence, palette: &Palette) -> Markup {
         section {
             h3 { "Verdict mix" }
             dl.facts.mixes {
-                dt { "before" } dd { (bar(|rate| rate.before)) }
-                dt { "after" } dd { (bar(|rate| rate.after)) }
+                dt { "before" } dd { (bar(0)) }
+                dt { "after" } dd { (bar(1)) }
             }
             (scrolling("Outcomes before and after", table))
         }

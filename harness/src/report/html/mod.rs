@@ -9,6 +9,7 @@ pub mod chart;
 pub mod mix;
 pub mod panels;
 mod tasks;
+pub mod words;
 
 pub use mix::Palette;
 
@@ -83,16 +84,12 @@ fn body(run: &Run, views: Views, title: &str) -> Markup {
         Exit::RuleBroken | Exit::BadInput | Exit::Unfinished => "bad",
     };
     let lead = views.iter().find_map(|it| it.lead(run, views));
-    let results =
-        if lead.is_some() { run.results.iter().collect() } else { says::worst_first(run) };
+    let mut results: Vec<&RoleResult> = run.results.iter().collect();
+    if lead.is_none() {
+        results.sort_by_cached_key(|it| (says::rank(run, it), words::natural(&it.role)));
+    }
     let answer = view::blocks(run, views);
-    html! {
-        header {
-            div {
-                h1 .(tone) { (title) }
-                @if results.len() > 1 { p.dim { (totals(&results)) } }
-            }
-        }
+    let main = html! {
         main {
             @for failure in run.error.iter() { (blocks::failure(failure)) }
             @for finding in &run.findings { (blocks::finding(finding)) }
@@ -106,12 +103,24 @@ fn body(run: &Run, views: Views, title: &str) -> Markup {
             }
             @for (at, result) in results.iter().enumerate() {
                 @let leads = at < MOST_OPEN && lead.is_none();
-                (card::card(result, views, &anchor(at), leads || result.error.is_some()))
+                (card::card(result, run.exit_of(result), views, &anchor(at), leads || result.error.is_some()))
             }
             @if !run.notes.is_empty() {
-                section.card { @for note in &run.notes { p.line { (note) } } }
+                section.card { @for note in &run.notes { p.line { (words::prose(note)) } } }
             }
         }
+    };
+    let glossary = words::glossary(&main);
+    html! {
+        header {
+            div {
+                h1 .(tone) { (title) }
+                @if results.len() > 1 { p.dim { (totals(&results)) } }
+            }
+        }
+        @if glossary.is_some() { nav.dim { a href={ "#" (words::GLOSSARY) } { "What the words mean" } } }
+        (main)
+        @if let Some(glossary) = &glossary { (glossary) }
         footer { "roledrift " (env!("CARGO_PKG_VERSION")) }
         (chart::definitions())
     }

@@ -1,6 +1,7 @@
 //! Users' and models' text at length: diffs, and replies side by side.
 
 use super::mix::Palette;
+use super::words::prose;
 use crate::gate::{Change, Replies, TypicalReply};
 use crate::report::figures;
 use maud::{Markup, html};
@@ -13,7 +14,7 @@ pub fn changes(changes: &[Change]) -> Markup {
                 h3 { "What changed" }
                 @for (change, diff) in diffs {
                     div.panel {
-                        p { (change.summary) }
+                        p { (prose(&change.summary)) }
                         pre.diff tabindex="0" { @for line in diff.lines() { (diff_line(line)) } }
                     }
                 }
@@ -38,7 +39,8 @@ pub fn replies_anchor(card: &str, at: usize) -> String {
     format!("{card}-replies-{at}")
 }
 
-pub fn replies(all: &[Replies], card: &str, palette: &Palette) -> Markup {
+/// `moved` is how many tasks moved.
+pub fn replies(all: &[Replies], moved: usize, card: &str, palette: &Palette) -> Markup {
     let one = |name: &str, reply: &Option<TypicalReply>| {
         let outcome = html! { @if let Some(it) = reply { (palette.swatch(&it.outcome)) } };
         side(name, outcome, reply.as_ref())
@@ -47,23 +49,27 @@ pub fn replies(all: &[Replies], card: &str, palette: &Palette) -> Markup {
         @if !all.is_empty() {
             section {
                 h3 { "Replies to the tasks that moved most" }
+                @if moved > all.len() { p.dim { (all.len()) " of the " (moved) " that moved. The table above has them all." } }
                 @for (at, it) in all.iter().enumerate() {
                     @let sides = html! { (one("before", &it.before)) (one("after", &it.after)) };
-                    details.panel id=(replies_anchor(card, at)) open[at == 0] {
-                        (task(&it.task, &it.input, sides))
-                    }
+                    (task(&replies_anchor(card, at), at == 0, &it.task, &it.input, sides))
                 }
             }
         }
     }
 }
 
-/// The inside of a panel that folds: a task, above its `sides`.
-pub fn task(id: &str, input: &str, sides: Markup) -> Markup {
+/// A panel that folds, with a link to itself: a task, above its `sides`.
+pub fn task(anchor: &str, is_open: bool, id: &str, input: &str, sides: Markup) -> Markup {
     html! {
-        summary { b { (id) } span.dim.glimpse { (figures::glimpse(input)) } }
-        div.side { p { b { "input" } } pre { (input) } }
-        div.sides { (sides) }
+        details.panel id=(anchor) open[is_open] {
+            summary { b { (id) } span.dim.glimpse { (figures::glimpse(input)) } }
+            div.side {
+                p { b { "input" } a.own href={ "#" (anchor) } { "Link to these replies" } }
+                pre { (input) }
+            }
+            div.sides { (sides) }
+        }
     }
 }
 

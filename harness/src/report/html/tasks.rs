@@ -3,6 +3,7 @@
 use super::mix::Palette;
 use super::panels::replies_anchor;
 use super::visible;
+use super::words::natural;
 use crate::gate::{RoleResult, TaskOutcomes};
 use crate::stats::Moved;
 use maud::{Markup, html};
@@ -15,8 +16,8 @@ pub fn section(result: &RoleResult, card: &str, palette: &Palette) -> Markup {
             section {
                 h3 { "Tasks × outcomes" }
                 p.dim {
-                    "Samples before → after. A task is proven to have moved if that stands after "
-                    "allowing for the number of tasks; p is the chance of such a move in one task alone."
+                    "Each task's samples, before and after. A move is proven if chance cannot explain it, "
+                    "even among this many tasks. An unsteady task has more than one outcome on a side."
                 }
                 section.map data-map=(map(result, card, palette)) { p { "The map needs JavaScript." } }
             }
@@ -29,6 +30,8 @@ fn map(result: &RoleResult, card: &str, palette: &Palette) -> Value {
     let names: BTreeSet<&String> = (result.tasks.iter())
         .flat_map(|task| task.before.keys().chain(task.after.keys()).chain(&task.expected))
         .collect();
+    let mut names = Vec::from_iter(names);
+    names.sort_by_cached_key(|it| natural(it));
     let index: HashMap<&String, usize> = names.iter().copied().zip(0..).collect();
     let moved: HashMap<&String, usize> = result.moved.iter().map(|it| &it.task).zip(0..).collect();
     let replies: HashMap<&String, usize> =
@@ -59,7 +62,13 @@ fn map(result: &RoleResult, card: &str, palette: &Palette) -> Value {
 fn strength(moved: &Moved) -> String {
     match moved.p {
         _ if moved.proven => "proven".into(),
+        // Listed for its flip alone: so few samples can show nothing unusual.
+        p if p > 0.05 => visible(&format!("{} → {}", usual(&moved.before), usual(&moved.after))),
         ..0.001 => "p < 0.001".into(),
         p => format!("p = {p:.3}"),
     }
+}
+
+fn usual(side: &BTreeMap<String, u32>) -> &str {
+    side.iter().max_by_key(|(_, count)| **count).map_or("", |(name, _)| name)
 }
