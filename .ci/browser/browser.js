@@ -53,7 +53,8 @@ export async function open(name, html, use) {
     assert.ok(needs <= has && has <= size.width, `${look} overflows`);
   }
   await use(page);
-  assert.deepEqual(trouble, []);
+  // For a screenshot in Firefox, Playwright adds a style of its own, which the page's policy refuses.
+  assert.deepEqual(trouble.filter((it) => !(KEEP && FIREFOX && it.includes("style-src-elem"))), []);
   await page.close();
 }
 

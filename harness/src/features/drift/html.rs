@@ -47,12 +47,12 @@ impl Columns<'_> {
         format!("{}: {} {}", self.names[at], reported(night), size(night))
     }
 
-    /// A time stands below its date.
+    /// A time stands below its date, to the second at most.
     fn dates(&self) -> Markup {
         let last = self.nights.len() - 1;
         let middle = if last >= 6 { last / 2 } else { 0 };
         html! { @for at in BTreeSet::from([0, middle, last]) {
-            @for (line, part) in (0..).zip(self.names[at].split(' ')) {
+            @for (line, part) in (0..).zip(self.names[at].split([' ', '.']).take(2)) {
                 (chart::tick_on_line(self.middle(at), line, part))
             }
         } }

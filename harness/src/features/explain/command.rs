@@ -34,19 +34,19 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let mut project = cx.open_project()?;
     let names = project.select(std::slice::from_ref(&args.role))?;
     args.live.stage(&mut project, &names)?;
-    let role = project.role(&args.role)?;
-    let history = match &args.since {
-        Some(version) => goldens::history_at(&project.root, &role.name, version)?,
-        None => goldens::history(&project.root, &role.name)?,
-    };
-    let golden = history.golden().ok_or_else(|| {
-        Error::input(format!("{} has no golden to compare a change with", role.name))
-            .remedy(format!("{} writes one", command("record", &role.name)))
+    let mut results = args.spending.run(&project, async |engine| {
+        engine.lock_to_read(&names).await?;
+        let role = project.role(&args.role)?;
+        let history = match &args.since {
+            Some(version) => goldens::history_at(&project.root, &role.name, version)?,
+            None => goldens::history(&project.root, &role.name)?,
+        };
+        let golden = history.golden().ok_or_else(|| {
+            Error::input(format!("{} has no golden to compare a change with", role.name))
+                .remedy(format!("{} writes one", command("record", &role.name)))
+        })?;
+        explain(engine, &role, golden, args.samples.unwrap_or(role.settings.samples)).await
     })?;
-    let samples = args.samples.unwrap_or(role.settings.samples);
-    let mut results = args
-        .spending
-        .run(&project, async |engine| explain(engine, &role, golden, samples).await)?;
     args.live.mend_advice(&mut results);
     Ok(Run::new("explain", results).into())
 }
