@@ -13,10 +13,12 @@ export const DESK = { width: 1100, height: 900 };
 export const PHONE = { width: 360, height: 740 };
 
 export const scratch = mkdtempSync(join(tmpdir(), "roledrift-browser-"));
+// Back loads the page anew, as in Chromium here: a page that stayed in memory would have nothing to restore.
+const firefoxUserPrefs = { "network.dns.disabled": true, "network.proxy.type": 0, "browser.sessionhistory.max_total_viewers": 0 };
 // No name resolves, so neither a page nor the browser itself reaches any host.
 // The channel `moz-firefox` drives an ordinary Firefox, over WebDriver BiDi. Playwright 1.66 needs a newer one than Debian has.
 const browser = await (FIREFOX
-  ? firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX, firefoxUserPrefs: { "network.dns.disabled": true, "network.proxy.type": 0 } })
+  ? firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX, firefoxUserPrefs })
   : chromium.launch({ executablePath: CHROMIUM, args: ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic"] }));
 after(async () => {
   await browser.close();

@@ -304,14 +304,8 @@ test("filters, order and page agree with the table after Back, and one button cl
     await page.getByRole("button", { name: "Next" }).click();
     const shown = await names(page);
     assert.deepEqual([shown[0], shown.length], ["t20", 21]);
-    const leaveAndReturn = async () => {
-      await page.goto("about:blank");
-      // A page that Firefox kept in memory has no load to wait for.
-      await page.evaluate(() => void setTimeout(() => history.back()));
-    };
-    for (const leave of [() => page.reload(), leaveAndReturn]) {
+    for (const leave of [() => page.reload(), async () => (await page.goto("about:blank"), page.goBack())]) {
       await leave();
-      await page.locator(".map table").waitFor();
       assert.deepEqual(await names(page), shown);
       assert.equal(await page.getByRole("searchbox").inputValue(), "t");
       assert.equal(await page.getByLabel("Show").evaluate((it) => it.selectedOptions[0].text), "Moved tasks (46)");

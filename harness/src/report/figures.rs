@@ -81,7 +81,8 @@ fn riser(rates: &[Rate]) -> Option<&Rate> {
 fn movement(measured: &Measured) -> Option<String> {
     if let Some(Rate { before, after, estimate: it, .. }) = &measured.number {
         let step = format!("{} → {}", number(*before), number(*after));
-        let [change, low, high] = [it.change, it.low, it.high].map(|it| with_sign_of(it, &magnitude(it)));
+        let [change, low, high] =
+            [it.change, it.low, it.high].map(|it| with_sign_of(it, &magnitude(it)));
         // Nothing is a percentage of zero.
         return Some(if *before == 0.0 {
             format!("{step}, {AVERAGE}")

@@ -63,7 +63,8 @@ mod tests {
         for drafts in ["", PRIVATE] {
             let root = tempfile::tempdir().unwrap();
             fs::create_dir_all(root.path().join(drafts)).unwrap();
-            let [dead, live] = ["a", "b"].map(|it| root.path().join(drafts).join(format!("{PREFIX}{it}")));
+            let [dead, live] =
+                ["a", "b"].map(|it| root.path().join(drafts).join(format!("{PREFIX}{it}")));
             [&dead, &live].into_iter().for_each(|it| fs::write(it, "half").unwrap());
             let writer = File::open(&live).unwrap();
             writer.lock().unwrap();

@@ -2,9 +2,9 @@
 //!
 //! `run` must also work where nothing can be written, so no fault here stops it.
 
-use crate::role::{Artifact, Release, Task, hash};
 use super::samples::open_at_line_start;
 use super::{PRIVATE, private_dir};
+use crate::role::{Artifact, Release, Task, hash};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};

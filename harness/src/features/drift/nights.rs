@@ -154,14 +154,16 @@ impl Nights {
         let entries = || self.entries.iter().filter(|it| it.carrier == carrier);
         let mut on_day: HashMap<&str, usize> = HashMap::new();
         entries().for_each(|it| *on_day.entry(&it.night.date).or_default() += 1);
-        let time = |it: &NightEntry| (on_day.get(&*it.night.date) > Some(&1)).then(|| it.at.clone());
+        let time =
+            |it: &NightEntry| (on_day.get(&*it.night.date) > Some(&1)).then(|| it.at.clone());
         let served_change = |it: &NightEntry| {
             let (date, after) = (it.night.date.clone(), it.night.served.clone());
             let (at, before) = (time(it), it.served_before.clone()?);
             Some(ServedChange { date, at, before, after })
         };
         let mut served_changes: Vec<ServedChange> = entries().filter_map(served_change).collect();
-        served_changes.dedup_by(|a, b| (&a.date, &a.before, &a.after) == (&b.date, &b.before, &b.after));
+        served_changes
+            .dedup_by(|a, b| (&a.date, &a.before, &a.after) == (&b.date, &b.before, &b.after));
         let is_gap = self.on(baseline_id).next_back().is_some_and(|it| it.night.gap.is_some());
         let shift = self.last_on(baseline_id).and_then(|it| it.shift.clone());
         Drift {

@@ -48,11 +48,17 @@ impl<'a> Watched<'a> {
 
     /// Replays the units of `shard`, under the false-alarm budget of all of them.
     /// A whole run writes each night once it is drawn, so that a stop loses no finished one.
-    pub async fn replay(&self, engine: &Engine<'_>, shard: Option<Slice>) -> Result<Vec<DrawnNight>> {
+    pub async fn replay(
+        &self,
+        engine: &Engine<'_>,
+        shard: Option<Slice>,
+    ) -> Result<Vec<DrawnNight>> {
         let units = || self.cases.iter().flat_map(|it| it.baselines.iter().map(move |b| (it, b)));
         let (comparisons, mut drawn) = (units().count(), Vec::new());
         let mut written: Option<Nights> = None;
-        for (WatchedRole { plan, nights, .. }, baseline) in shard.unwrap_or(Slice::WHOLE).of(units()) {
+        for (WatchedRole { plan, nights, .. }, baseline) in
+            shard.unwrap_or(Slice::WHOLE).of(units())
+        {
             let (role, rule) =
                 (plan.role, DecisionRule { settings: &plan.role.settings, comparisons });
             let night = Tonight::new(engine, role, baseline, nights, rule)?.run().await?;

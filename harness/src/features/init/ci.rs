@@ -61,7 +61,9 @@ pub fn run(services: &[CiService], source: Option<&str>) -> Result<Ended> {
         match std::fs::read(from_top(GITLAB_CONFIG)) {
             Ok(own) if String::from_utf8_lossy(&own).contains(GITLAB_JOBS) => {}
             Ok(_) => next.push(format!("  add `{entry}` under `include:` in {GITLAB_CONFIG}")),
-            Err(_) => files.push((from_top(GITLAB_CONFIG), format!("include:\n  {entry}\n\n{WORKFLOW}"))),
+            Err(_) => {
+                files.push((from_top(GITLAB_CONFIG), format!("include:\n  {entry}\n\n{WORKFLOW}")))
+            }
         }
         next.extend(name_the_source(GITLAB_JOBS));
         next.push("  add each carrier's key as a masked CI/CD variable".into());

@@ -77,7 +77,9 @@ impl Fitting {
             let stage = format!("stage: {} # stage", serde_json::Value::from(stage));
             let text = text.replace(r#"stage: "test" # stage"#, &stage);
             match in_merge_requests {
-                true => text.replace("# - if:", "- if:").replace("- if: $CI_COMMIT_BRANCH", "# - if: $CI_COMMIT_BRANCH"),
+                true => text
+                    .replace("# - if:", "- if:")
+                    .replace("- if: $CI_COMMIT_BRANCH", "# - if: $CI_COMMIT_BRANCH"),
                 false => text,
             }
         };

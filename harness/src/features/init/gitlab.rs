@@ -46,7 +46,11 @@ impl Placement {
         let rules = first("workflow").and_then(|it| it.get("rules"));
         let in_merge_requests = match rules.and_then(merge_request_rule) {
             Some(is_admitted) => is_admitted,
-            None => is_new || config.has_workflow_template || config.files.iter().any(asks_for_merge_requests),
+            None => {
+                is_new
+                    || config.has_workflow_template
+                    || config.files.iter().any(asks_for_merge_requests)
+            }
         };
         Placement { stage: stage.to_string(), in_merge_requests, is_guess: config.is_partial }
     }
@@ -63,7 +67,9 @@ struct GitlabConfig {
 
 impl GitlabConfig {
     fn read(&mut self, top: &Path, path: PathBuf) {
-        if path.ends_with(GITLAB_JOBS) || !self.seen.insert(path.canonicalize().unwrap_or(path.clone())) {
+        if path.ends_with(GITLAB_JOBS)
+            || !self.seen.insert(path.canonicalize().unwrap_or(path.clone()))
+        {
             return;
         }
         // `!reference` is GitLab's own tag, on what is otherwise a plain list. A `spec` is a document before the jobs.

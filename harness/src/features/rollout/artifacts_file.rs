@@ -35,7 +35,10 @@ pub fn read(file: &Path) -> Result<Vec<Artifact>> {
         })?;
         check_format(file, artifact.details.format.into(), Artifact::FORMAT).map(|()| artifact)
     };
-    serde_json::Deserializer::from_str(text::check(&bytes, file, 1)?).into_iter().map(read).collect()
+    serde_json::Deserializer::from_str(text::check(&bytes, file, 1)?)
+        .into_iter()
+        .map(read)
+        .collect()
 }
 
 /// Whether `line` is the start of one that `run` wrote, as a full disk leaves it.

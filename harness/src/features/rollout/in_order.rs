@@ -41,7 +41,10 @@ impl InOrder {
     /// Writes what waited for a task that was interrupted.
     pub fn flush(self) -> Result<()> {
         let mut state = self.0.into_inner();
-        std::mem::take(&mut state.buffered).values().flatten().try_for_each(|it| state.write(it))?;
+        std::mem::take(&mut state.buffered)
+            .values()
+            .flatten()
+            .try_for_each(|it| state.write(it))?;
         if state.broken.is_none() {
             state.waiting.clear();
         }

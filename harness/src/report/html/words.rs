@@ -6,21 +6,65 @@ pub const GLOSSARY: &str = "words";
 
 /// Each term, what shows that a page uses it, and its meaning.
 const TERMS: [(&str, &str, &str); 15] = [
-    ("accuracy", "accuracy", "The share of samples whose outcome is the one that their task expects."),
-    ("agreement", "agreement", "How often a new sample matches an old one of the same task, beside how often two old ones match."),
+    (
+        "accuracy",
+        "accuracy",
+        "The share of samples whose outcome is the one that their task expects.",
+    ),
+    (
+        "agreement",
+        "agreement",
+        "How often a new sample matches an old one of the same task, beside how often two old ones match.",
+    ),
     ("baseline", "baseline", "The recorded behavior that each night is compared with."),
-    ("carrier", "carrier", "A model with its settings, on which a role runs. A role is a prompt that does one job."),
-    ("churn", "churn", "The share of answers that changed, beyond those that change anyway from one call to the next. It counts flips that cancel out in the totals."),
-    ("geometric mean", "geometric mean", "An average of ratios, in which one huge value counts little. It is lower than the plain mean. Near zero, differences count in place of ratios."),
+    (
+        "carrier",
+        "carrier",
+        "A model with its settings, on which a role runs. A role is a prompt that does one job.",
+    ),
+    (
+        "churn",
+        "churn",
+        "The share of answers that changed, beyond those that change anyway from one call to the next. It counts flips that cancel out in the totals.",
+    ),
+    (
+        "geometric mean",
+        "geometric mean",
+        "An average of ratios, in which one huge value counts little. It is lower than the plain mean. Near zero, differences count in place of ratios.",
+    ),
     ("golden", "golden", "The recorded behavior of a version, which an edit is compared with."),
     ("margin", "margin", "The size of shift that must not pass."),
     ("outcome", "utcome", "What a reply was read as: its verdict, or why it has none."),
-    ("points", " point", "Percentage points: from 50% to 40% is 10 points. The range in brackets is what chance leaves open."),
-    ("proven", "proven", "The task moved by more than chance explains, even among this many tasks. Otherwise p is the chance of such a move in one task alone."),
-    ("sample", "ample", "One reply to one task. A model can answer the same task differently, so several are drawn."),
-    ("shift", "shift", "A change in behavior that is too large to be chance, and large enough to matter."),
-    ("steady", "steady", "How often two samples of one task have the same outcome. An unsteady task has more than one outcome on a side."),
-    ("undecided", "undecided", "There is too little evidence to call behavior the same, or shifted."),
+    (
+        "points",
+        " point",
+        "Percentage points: from 50% to 40% is 10 points. The range in brackets is what chance leaves open.",
+    ),
+    (
+        "proven",
+        "proven",
+        "The task moved by more than chance explains, even among this many tasks. Otherwise p is the chance of such a move in one task alone.",
+    ),
+    (
+        "sample",
+        "ample",
+        "One reply to one task. A model can answer the same task differently, so several are drawn.",
+    ),
+    (
+        "shift",
+        "shift",
+        "A change in behavior that is too large to be chance, and large enough to matter.",
+    ),
+    (
+        "steady",
+        "steady",
+        "How often two samples of one task have the same outcome. An unsteady task has more than one outcome on a side.",
+    ),
+    (
+        "undecided",
+        "undecided",
+        "There is too little evidence to call behavior the same, or shifted.",
+    ),
 ];
 
 /// The terms that `page` uses.
@@ -39,7 +83,8 @@ pub fn glossary(page: &Markup) -> Option<Markup> {
 /// A message, with what stands in backticks set as code. Backticks that do not pair up stay.
 pub fn prose(text: &str) -> Markup {
     let parts: Vec<&str> = text.split('`').collect();
-    let is_paired = parts.len() % 2 == 1 && parts.iter().skip(1).step_by(2).all(|it| !it.is_empty());
+    let is_paired =
+        parts.len() % 2 == 1 && parts.iter().skip(1).step_by(2).all(|it| !it.is_empty());
     html! {
         @if is_paired {
             @for (at, part) in parts.iter().enumerate() {

@@ -74,8 +74,18 @@ fn the_gate_joins_the_pipeline_and_a_stage_that_the_project_has() {
         (String::new(), true, "test", false),
         (job("# merge_request_event"), false, "test", false),
         (job(&format!("rules:\n    - {MERGE}")), true, "test", false),
-        (job(&format!("rules:\n    - {MERGE}\n      when: never\n    - when: always")), false, "test", false),
-        (job("rules:\n    - if: $CI_PIPELINE_SOURCE != \"merge_request_event\""), false, "test", false),
+        (
+            job(&format!("rules:\n    - {MERGE}\n      when: never\n    - when: always")),
+            false,
+            "test",
+            false,
+        ),
+        (
+            job("rules:\n    - if: $CI_PIPELINE_SOURCE != \"merge_request_event\""),
+            false,
+            "test",
+            false,
+        ),
         (job("only: [merge_requests, main]"), true, "test", false),
         (job("after_script: !reference [.setup, script]"), false, "test", false),
         ("workflow:\n  rules:\n    - if: $CI_MERGE_REQUEST_IID\n".into(), true, "test", false),
@@ -86,7 +96,10 @@ fn the_gate_joins_the_pipeline_and_a_stage_that_the_project_has() {
     ] {
         let project = Project::empty();
         git(&project, "init");
-        project.write("ci/own.yml", format!("stages: [lint]\n{}", job(&format!("rules:\n    - {MERGE}"))));
+        project.write(
+            "ci/own.yml",
+            format!("stages: [lint]\n{}", job(&format!("rules:\n    - {MERGE}"))),
+        );
         if !config.is_empty() {
             project.write(".gitlab-ci.yml", &config);
         }

@@ -36,10 +36,18 @@ fn a_killed_run_loses_only_the_call_in_flight() {
     project.append(CONFIG, "concurrency = 4\n");
     is_slow.store(true, SeqCst);
     // The first call to a carrier goes alone, so the slow task is the second.
-    project.write(TASKS, tasks_csv(0..40).replace("t000,diff 0", "t000,diff 2").replace("t001,diff 1,", "t001,diff 0,"));
+    project.write(
+        TASKS,
+        tasks_csv(0..40)
+            .replace("t000,diff 0", "t000,diff 2")
+            .replace("t001,diff 1,", "t001,diff 0,"),
+    );
     let mut child = project.command(RUN.split(' ')).stderr(Stdio::null()).spawn().unwrap();
-    let lines = |folder| project.files(folder).into_iter().flat_map(|it| it.1).filter(|it| *it == b'\n').count();
-    let logged = || std::fs::read_to_string(project.path("log.jsonl")).unwrap_or_default().lines().count();
+    let lines = |folder| {
+        project.files(folder).into_iter().flat_map(|it| it.1).filter(|it| *it == b'\n').count()
+    };
+    let logged =
+        || std::fs::read_to_string(project.path("log.jsonl")).unwrap_or_default().lines().count();
     wait_until(|| lines(".roledrift/waiting") == 38 && logged() == 1);
     child.kill().unwrap();
     child.wait().unwrap();

@@ -90,7 +90,9 @@ pub fn run(args: &Args, cx: &Context, file: Option<&Path>) -> Result<()> {
         let mut tee = Tee { out, endings: Vec::new() };
         cx.hooks.each().for_each(|it| it.copy_artifacts(&project, &mut tee));
         endings = tee.endings;
-        service.serve(sink.insert(InOrder::new(tee.out, waiting, &left_over)?), &mut at_checkpoints).await
+        service
+            .serve(sink.insert(InOrder::new(tee.out, waiting, &left_over)?), &mut at_checkpoints)
+            .await
     });
     for (step, mut tasks) in at_checkpoints {
         tasks.sort();
