@@ -151,3 +151,71 @@ fn a_log_that_was_cut_short_exits_2() {
     project.run("diff a.json a.json").exits(2).says("a.json:1: invalid JSON");
     project.run("diff a.eval a.eval").exits(2).says("not a readable Inspect log");
 }
+
+#[test]
+fn a_verdict_is_read_past_reasoning_and_in_each_providers_tool_call() {
+    let project = Project::empty();
+    let anthropic = r#"{"type":"tool_use","id":"u1","name":"vote","input":{"verdict":"@"}}"#;
+    let responses = r#"{"type":"function_call","name":"vote","arguments":"{\"verdict\":\"@\"}"}"#;
+    let gemini = json!([{"functionCall": {"name": "vote", "args": {"verdict": "@"}}}]);
+    for output in [
+        json!("Thinking: Looks fine. Verdict: approve. Or not.\n\n@"),
+        json!(format!("Thinking: Verdict: approve\nSignature: Zz\n\nI vote.\n\n{anthropic}")),
+        json!(anthropic),
+        json!([serde_json::from_str::<Value>(anthropic).unwrap()]),
+        json!(responses),
+        json!(gemini.to_string()),
+        gemini,
+        json!({"content": null, "tool_calls": [{"function": {"name": "vote", "arguments": r#"{"verdict":"@"}"#}}]}),
+    ] {
+        for (file, verdict) in [("a.json", "approve"), ("b.json", "reject")] {
+            let mut rows = promptfoo("v.txt", &[]);
+            rows.iter_mut().for_each(|row| row["response"]["output"] = output.clone());
+            project.write(file, whole(&rows).replace('@', verdict));
+        }
+        let result = project.result(&format!("diff a.json b.json {LABELS}"), 1);
+        let task = &result["moved"][0];
+        let wanted = json!([{"approve": 10}, {"reject": 10}]);
+        assert_eq!(json!([task["before"], task["after"]]), wanted, "{output}");
+    }
+}
+
+#[test]
+fn earlier_versions_and_loose_json_are_read_alike() {
+    let early = |flipped: &[usize]| -> Vec<Value> {
+        let row = |it: &Value| {
+            json!({"prompt": {"display": "Review {{diff}}"}, "vars": it["testCase"]["vars"],
+                "response": it["response"], "success": it["success"],
+                "gradingResult": {"componentResults": [{"assertion": it["testCase"]["assert"][0]}]}})
+        };
+        promptfoo("v.txt", flipped).iter().map(row).collect()
+    };
+    let project = Project::empty();
+    for (side, flipped) in [("a", &[][..]), ("b", &[2, 5, 11])] {
+        let write = |kind: &str, text: String| project.write(&format!("{side}.{kind}"), text);
+        write("1.json", json!({"version": 1, "results": early(flipped), "stats": {}}).to_string());
+        write("2.json", whole(&early(flipped)));
+        let rows = json!(promptfoo("v.txt", flipped));
+        write("yaml", format!("evalId: null\nresults:\n  results: {rows}\n"));
+        write("cut.json", whole(&promptfoo("v.txt", flipped)).replace("Review", "\\ud83d"));
+        let metric = r#""stats":{},"results":{"scores":[{"value":NaN},{"value":-Infinity}]},"samples""#;
+        write("nan.json", inspect(flipped).to_string().replace("\"samples\"", metric));
+    }
+    for kind in ["1.json", "2.json", "yaml", "cut.json", "nan.json"] {
+        for flags in [&format!("{LABELS} --field decision"), ""] {
+            assert_eq!(moved(&project.result(&format!("diff a.{kind} b.{kind} {flags}"), 1)).len(), 3);
+        }
+    }
+    project.write("c.json", inspect(&[]).to_string().replace("\"C\"", "NaN"));
+    project.run("diff c.json c.json").exits(2).says("has no score");
+}
+
+#[test]
+fn a_csv_without_tasks_is_told_so_before_any_other_mistake() {
+    let project = Project::empty();
+    let columns = "\"[small] Review\n{{diff}}\",Status,Grader Reason";
+    project.write("a.csv", format!("diff,{columns},{columns}\nx,yes,PASS,,no,FAIL,\n"));
+    project.run("diff a.csv a.csv").exits(2).says("CSV export").says("-o results.json");
+    project.write("b.csv", "id,,level,answer\n0,0,easy,yes\n1,1,hard,no\n");
+    project.run("diff b.csv b.csv").exits(2).says("no column `task`").says("id,,level,answer");
+}

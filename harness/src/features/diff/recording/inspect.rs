@@ -1,6 +1,6 @@
 //! Inspect's logs: one JSON file, or an `.eval` archive with a file for each sample.
 
-use super::shape::{
+use super::entry::{
     self, EntrySource, LoggedCall, LoggedSample, RecordingEntry, VisitEntry, plain,
 };
 use crate::error::{Error, Result};
@@ -39,6 +39,8 @@ struct InspectSample {
     #[serde(default)]
     error: Value,
     scores: Option<BTreeMap<String, Score>>,
+    /// In place of `scores`, in the first version.
+    score: Option<Score>,
     #[serde(default)]
     events: Vec<Event>,
 }
@@ -56,8 +58,14 @@ struct Event {
 }
 
 pub fn read(file: &Arc<Path>, text: &str, visit: VisitEntry) -> Result<()> {
-    let InspectLog { eval, samples } = shape::parse(text, file)?;
-    samples.iter().flatten().try_for_each(|sample| visit(sample.entry(&eval, file)))
+    let InspectLog { eval, samples } = entry::parse(text, file)?;
+    let samples = samples.filter(|it| !it.is_empty()).ok_or_else(|| no_samples(file))?;
+    samples.iter().try_for_each(|sample| visit(sample.entry(&eval, file)))
+}
+
+fn no_samples(file: &Path) -> Error {
+    Error::in_file(file, "this Inspect log has no samples")
+        .remedy("its run ended before the first, or had --no-log-samples; run it again")
 }
 
 pub fn read_archive(file: &Arc<Path>, visit: VisitEntry) -> Result<()> {
@@ -72,14 +80,16 @@ pub fn read_archive(file: &Arc<Path>, visit: VisitEntry) -> Result<()> {
     // A run that was cut short has a journal and no header.
     let header = ["header.json", "_journal/start.json"].map(|it| archive.zip.index_for_name(it));
     let header = header[0].or(header[1]).ok_or_else(|| damaged(io::Error::other("no header")))?;
-    let InspectLog { eval, .. } = shape::parse(&archive.part(header).map_err(damaged)?, file)?;
+    let InspectLog { eval, .. } = entry::parse(&archive.part(header).map_err(damaged)?, file)?;
+    let mut any = false;
     for index in 0..archive.zip.len() {
         if archive.is_sample(index).map_err(damaged)? {
-            let sample: InspectSample = shape::parse(&archive.part(index).map_err(damaged)?, file)?;
+            any = true;
+            let sample: InspectSample = entry::parse(&archive.part(index).map_err(damaged)?, file)?;
             visit(sample.entry(&eval, file))?;
         }
     }
-    Ok(())
+    if any { Ok(()) } else { Err(no_samples(file)) }
 }
 
 struct Archive {
@@ -125,7 +135,8 @@ impl InspectSample {
         } else {
             LoggedCall::Answered { reply: self.reply(choice), score: self.score() }
         };
-        let target = self.target.as_str().map(str::to_owned);
+        let only = self.target.as_array().filter(|it| it.len() == 1).map(|it| &it[0]);
+        let target = only.unwrap_or(&self.target).as_str().map(str::to_owned);
         LoggedSample { source, call, target }.entry(file, plain(&self.id), self.epoch)
     }
 
@@ -134,19 +145,23 @@ impl InspectSample {
         let parts = content.as_array().into_iter().flatten().map(|part| &part["text"]);
         let text: Vec<&str> = parts.chain([content]).filter_map(Value::as_str).collect();
         let calls = choice["message"]["tool_calls"].as_array().into_iter().flatten();
-        let calls = calls.filter_map(|it| shape::tool_call(&it["function"], &it["arguments"]));
+        let calls = calls.filter_map(|it| entry::tool_call(&it["function"], &it["arguments"]));
         let finish = match choice["stop_reason"].as_str() {
             Some("content_filter") => Finish::Refused,
             Some("max_tokens" | "model_length") => Finish::Truncated,
             _ => Finish::Complete,
         };
-        let usage = shape::output_tokens(&self.output["usage"]["output_tokens"]);
+        let usage = entry::output_tokens(&self.output["usage"]["output_tokens"]);
         Reply { tool_calls: calls.collect(), finish, usage, ..Reply::text(text.join("\n")) }
     }
 
-    /// With several scorers, the outcome is all their values together.
+    /// With several scorers, the outcome is all their values together. `NaN` means unscored.
     fn score(&self) -> Option<String> {
-        let scores = self.scores.as_ref().filter(|scores| !scores.is_empty())?;
+        let first = self.score.as_ref().filter(|it| !it.value.is_null());
+        let is_scored = |scores: &&BTreeMap<_, Score>| scores.values().any(|it| !it.value.is_null());
+        let Some(scores) = self.scores.as_ref().filter(is_scored) else {
+            return first.map(|it| plain(&it.value));
+        };
         let spelled = |(name, score): (&String, &Score)| match scores.len() {
             1 => plain(&score.value),
             _ => format!("{name}={}", plain(&score.value)),

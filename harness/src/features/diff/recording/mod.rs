@@ -1,69 +1,25 @@
 //! Recordings: files with one sample a row, which `diff` compares.
 
 mod artifacts;
+mod entry;
 mod inspect;
+mod loose_json;
+mod output;
 mod pool;
 mod promptfoo;
 mod rows;
 mod shape;
+mod sides;
+
+pub use sides::{RecordedTask, Recording, RunSample, Sides, Verdicts};
 
 use crate::error::{Error, Result, suggest};
-use crate::measure::Reading;
 use crate::project::table::Cell;
-use crate::role::{Tally, variable_name};
+use crate::role::variable_name;
 use pool::Pool;
 use semver::Version;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Recording {
-    /// The tasks that have at least one outcome.
-    pub tasks: BTreeMap<String, RecordedTask>,
-    /// The samples of each value of the `run` column, sorted. Empty without that column.
-    pub runs: BTreeMap<String, Vec<RunSample>>,
-    /// How many rows are failed calls. They are in no tally.
-    pub failed_calls: usize,
-    /// The tasks whose every call failed or was cached. They are missing evidence, and not in `tasks`.
-    pub unanswered: BTreeSet<String>,
-    /// How many rows were served from a cache. They are in no tally either.
-    pub cached: usize,
-    /// Where the outcomes are another tool's scores and not verdicts, which scores.
-    pub scores: Option<&'static str>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct RecordedTask {
-    pub tally: Tally,
-    pub expected: Option<String>,
-    pub tags: Vec<String>,
-    pub critical: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RunSample {
-    pub task: Arc<str>,
-    pub outcome: Arc<str>,
-}
-
-/// Two recordings that spell each outcome alike. What either says of a task applies to both.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Sides {
-    pub before: Recording,
-    pub after: Recording,
-}
-
-/// How a row becomes an outcome.
-#[derive(Clone, Copy, Default)]
-pub struct Verdicts<'a> {
-    /// How outcomes are spelled. Empty allows any.
-    pub labels: &'a [String],
-    /// Reads each row's reply. Without it, the row's own verdict or score counts.
-    pub reading: Option<&'a Reading<'a>>,
-    /// Among stamped artifacts, the role whose own count.
-    pub role: Option<&'a str>,
-}
 
 /// One file, to compare with a golden.
 pub fn read(path: &Path, verdicts: Verdicts) -> Result<Recording> {
@@ -72,7 +28,7 @@ pub fn read(path: &Path, verdicts: Verdicts) -> Result<Recording> {
     let recording = pool.recording(&[0], path)?;
     if let Some(scores) = recording.scores {
         return Err(Error::in_file(path, format!("holds {scores}, and a golden holds verdicts"))
-            .remedy(shape::READ_REPLIES));
+            .remedy(entry::READ_REPLIES));
     }
     Ok(recording)
 }
@@ -133,7 +89,7 @@ impl Sides {
         if before.scores != after.scores {
             let [one, other] = [&before, &after].map(|side| side.scores.unwrap_or("verdicts"));
             return Err(Error::input(format!("one side holds {one}, and the other {other}"))
-                .remedy(shape::READ_REPLIES));
+                .remedy(entry::READ_REPLIES));
         }
         Ok(Sides { before, after })
     }

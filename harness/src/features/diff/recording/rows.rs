@@ -1,12 +1,14 @@
 //! A table with one sample a row: `task`, and `verdict` or the reply itself.
 
 use super::artifacts::Artifacts;
-use super::shape::{READ_REPLIES, RecordingEntry, VisitEntry};
+use super::promptfoo::AS_JSON;
+use super::entry::{READ_REPLIES, RecordingEntry, VisitEntry};
 use crate::error::{Error, Result};
 use crate::measure::match_label;
-use crate::project::columns;
+use crate::project::{columns, text};
 use crate::project::table::{self, Cell, Row};
 use crate::role::{ANSWERED, REFUSED, Reply, TRUNCATED, UNREADABLE};
+use std::io::Read;
 use std::path::Path;
 
 const COLUMNS: [&str; 8] =
@@ -30,10 +32,35 @@ pub fn read(path: &Path, role: Option<&str>, visit: VisitEntry) -> Result<()> {
         }
         columns::refuse_near_misses(&row)?;
         visit(RecordingEntry { row, logged: None })
-    })?;
+    })
+    .map_err(|error| without_task_column(path).unwrap_or(error))?;
     artifacts.missing().map_or(Ok(()), |(role, known)| {
         Err(Error::in_file(path, format!("has no artifact of `{role}`")).remedy(known))
     })
+}
+
+/// In a CSV without `task`, nothing tells the header from a row, so any other mistake may be none.
+fn without_task_column(path: &Path) -> Option<Error> {
+    const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+    text::extension(path).filter(|it| ["csv", "tsv", "txt"].contains(&&**it))?;
+    let mut start = Vec::new();
+    text::open(path).ok()?.take(1 << 20).read_to_end(&mut start).ok()?;
+    let start = String::from_utf8_lossy(&start);
+    let lines = || start.split(['\r', '\n']).filter(|it| it.contains(SEPARATORS) && !it.contains('\0'));
+    let header = lines().find(|it| !it.starts_with("sep="))?;
+    let cells = || lines().flat_map(|it| it.split(SEPARATORS)).map(|it| it.trim_matches([' ', '"']));
+    // A column is headed `[provider] prompt`, and its cells or the next column say how it fared.
+    let is_grade = |cell: &str| cell == "Grader Reason" || cell.starts_with("[PASS]") || cell.starts_with("[FAIL]");
+    if header.contains('[') && cells().any(is_grade) {
+        let message = "is promptfoo's CSV export, which is not read";
+        return Some(Error::in_file(path, message).remedy(AS_JSON));
+    }
+    let remedy = format!(
+        "rename the column that names each row's task to `task`; this file has: {}",
+        columns::excerpt(header)
+    );
+    let has_task = cells().any(|it| it.eq_ignore_ascii_case("task"));
+    (!has_task).then(|| Error::in_file(path, "there is no column `task`").remedy(remedy))
 }
 
 fn reply_cell(row: &Row) -> Option<&Cell> {

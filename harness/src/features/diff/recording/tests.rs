@@ -1,5 +1,5 @@
 use super::*;
-use crate::role::{REFUSED, UNREADABLE};
+use crate::role::{REFUSED, Tally, UNREADABLE};
 use tempfile::NamedTempFile;
 
 fn read(path: &Path, labels: &[String]) -> Result<Recording> {
