@@ -198,12 +198,16 @@ fn earlier_versions_and_loose_json_are_read_alike() {
         let rows = json!(promptfoo("v.txt", flipped));
         write("yaml", format!("evalId: null\nresults:\n  results: {rows}\n"));
         write("cut.json", whole(&promptfoo("v.txt", flipped)).replace("Review", "\\ud83d"));
-        let metric = r#""stats":{},"results":{"scores":[{"value":NaN},{"value":-Infinity}]},"samples""#;
+        let metric =
+            r#""stats":{},"results":{"scores":[{"value":NaN},{"value":-Infinity}]},"samples""#;
         write("nan.json", inspect(flipped).to_string().replace("\"samples\"", metric));
     }
     for kind in ["1.json", "2.json", "yaml", "cut.json", "nan.json"] {
         for flags in [&format!("{LABELS} --field decision"), ""] {
-            assert_eq!(moved(&project.result(&format!("diff a.{kind} b.{kind} {flags}"), 1)).len(), 3);
+            assert_eq!(
+                moved(&project.result(&format!("diff a.{kind} b.{kind} {flags}"), 1)).len(),
+                3
+            );
         }
     }
     project.write("c.json", inspect(&[]).to_string().replace("\"C\"", "NaN"));

@@ -145,6 +145,56 @@ fn a_prompty_is_split_before_a_task_fills_it() {
     assert_eq!(body["tools"][0]["function"]["name"], "search");
 }
 
+const PROMPTY_2: &str = "---
+model: {id: small, apiType: chat, options: {additionalProperties: {stop: [END]}}}
+template: {format: {kind: nunjucks}}
+inputs:
+  - {name: tone, kind: string, default: dry}
+  - {name: past, kind: thread}
+outputs:
+  verdict: {kind: string, required: true, enumValues: [good, bad]}
+  score: {kind: float}
+tools:
+  - name: search
+    kind: function
+    parameters: [{name: words, kind: array, required: true}, {name: user, kind: string}]
+    bindings: {user: {input: tone}}
+---
+system:
+Be {{tone}}.
+{{ past }}
+user:
+{{question}}
+";
+
+#[test]
+fn a_prompty_of_version_2_sends_its_thread_outputs_and_tools() {
+    let past = json!([{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes"}]);
+    let body = sent(&[("a.prompty", PROMPTY_2)], json!({"question": "Why?", "messages": past}));
+    let wanted = [("system", "Be dry."), ("user", "Hi"), ("assistant", "Yes"), ("user", "Why?")];
+    assert_eq!((turns(&body), &body["stop"]), (wanted.into(), &json!(["END"])));
+    assert_eq!(
+        body["response_format"]["json_schema"]["schema"]["properties"],
+        json!({"verdict": {"type": "string", "enum": ["good", "bad"]}, "score": {"type": ["number", "null"]}})
+    );
+    let words = json!({"words": {"type": "array", "items": {"type": "string"}}});
+    assert_eq!(
+        body["tools"][0]["function"]["parameters"],
+        json!({"type": "object", "properties": words, "required": ["words"]})
+    );
+    let server = agreeing();
+    for (old, new, cause) in [
+        ("apiType: chat", "apiType: embedding", "`model.apiType` embedding"),
+        ("kind: function", "kind: mcp", "the `mcp` tool `search`"),
+        ("kind: thread", "kind: image", "the image input `past`"),
+        ("{{question}}", "{{question}}{{past}}", "the thread `past`"),
+        ("system:", "developer:", "`developer`"),
+    ] {
+        let files = [("a.prompty", &*PROMPTY_2.replace(old, new))];
+        role(&server, &files, json!({"question": "x"})).run("record").exits(2).says(cause);
+    }
+}
+
 const DOTPROMPT: &str = r#"---
 model: googleai/gemini-2.5-flash
 config: {maxOutputTokens: 9, topK: 3}

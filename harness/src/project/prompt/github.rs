@@ -4,6 +4,7 @@ use super::turns::{self, Turn};
 use super::{Parameters, Prompt, put_back, take_table, unsupported};
 use crate::error::{Error, Result};
 use crate::project::table::yaml;
+use crate::role::variable_name;
 use regex::Regex;
 use serde_json::Value;
 use std::path::Path;
@@ -12,6 +13,8 @@ use std::sync::LazyLock;
 /// With spaces inside the braces, it is plain text to `gh models`.
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{[\w-]([\w -]*[\w-])?\}\}").expect("the pattern is valid"));
+static BRACED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{([^{}]+)\}\}").expect("the pattern is valid"));
 
 pub fn read(text: &str, path: &Path) -> Result<Prompt> {
     let mut keys = yaml::parse(text, path)?.as_object().cloned().unwrap_or_default();
@@ -29,7 +32,11 @@ pub fn read(text: &str, path: &Path) -> Result<Prompt> {
     };
     put_back(&mut keys, "modelParameters", table);
     // They score replies, and so change none.
-    keys.shift_remove("evaluators");
+    prompt.evaluators = keys.shift_remove("evaluators").unwrap_or_default();
+    let contents = messages.iter().filter_map(|it| it["content"].as_str());
+    let braced = contents.flat_map(|it| BRACED.captures_iter(it));
+    let spaced = braced.filter(|it| it[1].trim() != &it[1]);
+    prompt.unfilled = spaced.map(|it| variable_name(&it[1])).collect();
     let schema = keys.shift_remove("jsonSchema");
     match keys.shift_remove("responseFormat").unwrap_or_default() {
         format if format.is_null() || format == "text" => {}

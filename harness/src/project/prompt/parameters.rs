@@ -1,9 +1,8 @@
 //! The decoding parameters that a prompt file sets.
 
-use super::{Keys, Prompt};
+use super::keys::Keys;
 use crate::error::{Error, Result};
 use crate::role::{Api, CarrierSpec};
-use serde_json::Value;
 use std::path::Path;
 
 #[derive(Debug, Default)]
@@ -56,6 +55,10 @@ impl Parameters {
         Ok(parameters)
     }
 
+    pub fn sets_sampling(&self) -> bool {
+        self.temperature.or(self.top_p).is_some()
+    }
+
     /// The file wins over the carrier, since it is what ships. False if some could not be set.
     pub fn set_on(&self, spec: &mut CarrierSpec) -> bool {
         spec.temperature = self.temperature.or(spec.temperature);
@@ -65,23 +68,5 @@ impl Parameters {
             spec.extra.extend(self.chat_fields.clone());
         }
         spec.api == Api::Openai || self.chat_fields.is_empty()
-    }
-}
-
-impl Prompt {
-    /// Asks for replies in JSON, and by `schema` where there is one.
-    pub(super) fn ask_for_json(&mut self, schema: Option<Value>, path: &Path) -> Result<()> {
-        let Some(schema) = schema else {
-            let format = serde_json::json!({"type": "json_object"});
-            self.parameters.chat_fields.insert("response_format".into(), format);
-            return Ok(());
-        };
-        if let Err(cause) = jsonschema::validator_for(&schema) {
-            return Err(Error::in_file(path, format!("the reply's schema is not valid: {cause}"))
-                .remedy("write a JSON Schema that refers to no other file"));
-        }
-        self.definition.contract.schema = Some(schema);
-        self.definition.structured = true;
-        Ok(())
     }
 }

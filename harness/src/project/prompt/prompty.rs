@@ -2,7 +2,7 @@
 
 use super::files::PromptFiles;
 use super::turns::{self, Turn};
-use super::{Keys, Parameters, Prompt, front_matter, put_back, take_table, unsupported};
+use super::{Keys, Parameters, Prompt, front_matter, prompty2, put_back, take_table, unsupported};
 use crate::error::{Error, Result};
 use crate::project::{embedded_json, table::yaml};
 use crate::role::{Definition, Renderer, variable_name};
@@ -34,6 +34,17 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{\{.*?\}\}|\{%.*?%
 pub fn read(text: &str, files: &mut PromptFiles) -> Result<Prompt> {
     let path = &files.path();
     let (mut keys, body) = front_matter::split(text.trim_start(), path)?;
+    // A file that version 1's rules can read may be recorded under them, and must stay untouched.
+    let is_version_2 = prompty2::is_version_2(&keys) && prompty2::is_no_version_1(&keys);
+    let body = &match is_version_2 {
+        true => {
+            for (_, section) in keys.iter_mut().filter(|it| prompty2::SECTIONS.contains(&&**it.0)) {
+                read_references(section, files)?;
+            }
+            prompty2::simplify(&mut keys, body, path)?
+        }
+        false => body.to_owned(),
+    };
     refuse_other_kinds(&mut keys, path)?;
     let mut prompt = Prompt {
         definition: turns::definition(split(body, path)?, path)?,
@@ -65,6 +76,9 @@ pub fn read(text: &str, files: &mut PromptFiles) -> Result<Prompt> {
     let mut table = take_table(&mut model, "parameters", path)?;
     table.extend(take_table(&mut model, "options", path)?);
     set_parameters(&mut prompt, &mut table, path)?;
+    if is_version_2 {
+        prompty2::take_requests(&mut keys, &mut prompt, path)?;
+    }
     put_back(&mut model, "configuration", configuration);
     put_back(&mut model, "parameters", table);
     put_back(&mut keys, "model", model);
@@ -79,7 +93,7 @@ fn refuse_other_kinds(keys: &mut Keys, path: &Path) -> Result<()> {
     let template = keys.shift_remove("template").unwrap_or_default();
     let language = template.get("format").or(template.get("type")).unwrap_or(&template);
     match language.get("kind").unwrap_or(language).as_str() {
-        None | Some("jinja2") => Ok(()),
+        None | Some("jinja2" | "nunjucks") => Ok(()),
         Some(other) => Err(unsupported(path, format!("the template language `{other}`"))),
     }
 }

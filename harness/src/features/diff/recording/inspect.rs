@@ -158,7 +158,8 @@ impl InspectSample {
     /// With several scorers, the outcome is all their values together. `NaN` means unscored.
     fn score(&self) -> Option<String> {
         let first = self.score.as_ref().filter(|it| !it.value.is_null());
-        let is_scored = |scores: &&BTreeMap<_, Score>| scores.values().any(|it| !it.value.is_null());
+        let is_scored =
+            |scores: &&BTreeMap<_, Score>| scores.values().any(|it| !it.value.is_null());
         let Some(scores) = self.scores.as_ref().filter(is_scored) else {
             return first.map(|it| plain(&it.value));
         };

@@ -20,7 +20,8 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 pub fn standard(text: &str) -> Cow<'_, str> {
     STRING_OR_NON_NUMBER.replace_all(text, |found: &Captures| match &found[0] {
         string if string.starts_with('"') => {
-            let mend = |it: &Captures| if it.get(1).is_some() { r"\ufffd" } else { &it[0] }.to_owned();
+            let mend =
+                |it: &Captures| if it.get(1).is_some() { r"\ufffd" } else { &it[0] }.to_owned();
             ESCAPE.replace_all(string, mend).into_owned()
         }
         _ => "null".into(),

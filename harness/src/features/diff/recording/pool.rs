@@ -1,7 +1,7 @@
 //! The samples of both sides, gathered so that they spell each outcome alike.
 
-use super::rows::{self, reserved};
 use super::entry::{EntrySource, LoggedCall, READ_REPLIES, RecordingEntry};
+use super::rows::{self, reserved};
 use super::{RecordedTask, Recording, RunSample, Verdicts};
 use crate::error::{Error, Result};
 use crate::measure::{label_key, match_label};

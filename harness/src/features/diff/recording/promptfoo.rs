@@ -1,7 +1,7 @@
 //! promptfoo's results, as JSON, JSONL or YAML, in any of their three versions.
 
-use super::output;
 use super::entry::{self, EntrySource, LoggedCall, LoggedSample, VisitEntry, plain};
+use super::output;
 use crate::error::{Error, Result};
 use crate::project::columns::excerpt;
 use crate::project::table::yaml;
@@ -141,7 +141,11 @@ fn names(named: impl Iterator<Item = (String, String)>) -> Vec<String> {
 
 impl Named {
     fn name(&self) -> &str {
-        [&self.label, &self.display, &self.id].into_iter().flatten().find(|it| !it.is_empty()).map_or("", |it| it)
+        [&self.label, &self.display, &self.id]
+            .into_iter()
+            .flatten()
+            .find(|it| !it.is_empty())
+            .map_or("", |it| it)
     }
 }
 

@@ -1,12 +1,12 @@
 //! A table with one sample a row: `task`, and `verdict` or the reply itself.
 
 use super::artifacts::Artifacts;
-use super::promptfoo::AS_JSON;
 use super::entry::{READ_REPLIES, RecordingEntry, VisitEntry};
+use super::promptfoo::AS_JSON;
 use crate::error::{Error, Result};
 use crate::measure::match_label;
-use crate::project::{columns, text};
 use crate::project::table::{self, Cell, Row};
+use crate::project::{columns, text};
 use crate::role::{ANSWERED, REFUSED, Reply, TRUNCATED, UNREADABLE};
 use std::io::Read;
 use std::path::Path;
@@ -46,11 +46,15 @@ fn without_task_column(path: &Path) -> Option<Error> {
     let mut start = Vec::new();
     text::open(path).ok()?.take(1 << 20).read_to_end(&mut start).ok()?;
     let start = String::from_utf8_lossy(&start);
-    let lines = || start.split(['\r', '\n']).filter(|it| it.contains(SEPARATORS) && !it.contains('\0'));
+    let lines =
+        || start.split(['\r', '\n']).filter(|it| it.contains(SEPARATORS) && !it.contains('\0'));
     let header = lines().find(|it| !it.starts_with("sep="))?;
-    let cells = || lines().flat_map(|it| it.split(SEPARATORS)).map(|it| it.trim_matches([' ', '"']));
+    let cells =
+        || lines().flat_map(|it| it.split(SEPARATORS)).map(|it| it.trim_matches([' ', '"']));
     // A column is headed `[provider] prompt`, and its cells or the next column say how it fared.
-    let is_grade = |cell: &str| cell == "Grader Reason" || cell.starts_with("[PASS]") || cell.starts_with("[FAIL]");
+    let is_grade = |cell: &str| {
+        cell == "Grader Reason" || cell.starts_with("[PASS]") || cell.starts_with("[FAIL]")
+    };
     if header.contains('[') && cells().any(is_grade) {
         let message = "is promptfoo's CSV export, which is not read";
         return Some(Error::in_file(path, message).remedy(AS_JSON));

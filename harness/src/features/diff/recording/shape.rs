@@ -54,4 +54,3 @@ fn start(path: &Path, bytes: u64) -> Result<impl Read + use<>> {
 fn opens_with(path: &Path, word: &str) -> Result<bool> {
     Ok(std::io::read_to_string(start(path, word.len() as u64)?).is_ok_and(|it| it == word))
 }
-

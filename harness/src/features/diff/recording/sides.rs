@@ -52,4 +52,3 @@ pub struct Verdicts<'a> {
     /// Among stamped artifacts, the role whose own count.
     pub role: Option<&'a str>,
 }
-

@@ -1,6 +1,8 @@
 //! The aliases and carriers that adopted prompts need.
 
+use super::models;
 use crate::error::{Error, Result};
+use crate::project::prompt::Prompt;
 use crate::project::{CONFIG, Project};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -52,11 +54,29 @@ impl Additions {
         self.stand_in.insert(name).clone()
     }
 
-    pub fn alias(&mut self, written: &str) {
+    pub fn alias(&mut self, written: &str, prompt: &Prompt) {
+        let fields = &prompt.parameters.chat_fields;
+        let wants_chat = !fields.is_empty() && prompt.definition.tools.is_empty();
+        let asks_for_responses =
+            prompt.definition.front_matter.get("model.apiType").is_some_and(|it| it == "responses");
+        let hosted = hosted(written).map(|(api, model)| match api {
+            "openai" if asks_for_responses => ("openai-responses", model),
+            "openai" => (models::openai_api(&model, wants_chat), model),
+            _ => (api, model),
+        });
+        let effort = fields.get("reasoning_effort").and_then(|it| it.as_str());
+        if let Some((_, model)) = &hosted
+            && prompt.parameters.sets_sampling()
+            && models::refuses_sampling(model, effort)
+        {
+            let file = prompt.definition.sources.first().map_or("", |it| &it.path);
+            self.notes.push(format!(
+                "warning: {file} sets a temperature or top-p, which `{model}` refuses"
+            ));
+        }
         if !self.aliased.insert(written.into()) {
             return;
         }
-        let hosted = hosted(written);
         let is_it = |(name, model): &(&String, &String)| {
             *name == written
                 || *model == written
@@ -78,7 +98,7 @@ impl Additions {
     }
 
     pub fn add(&mut self, name: &str, api: &str, model: &str) -> String {
-        let name = super::unused(name, |name| self.models.contains_key(name));
+        let name = super::spelling::unused(name, |name| self.models.contains_key(name));
         let (key, quoted) = (Key::new(&name), toml::Value::from(model));
         self.tables += &format!("\n[carriers.{key}]\napi = \"{api}\"\nmodel = {quoted}\n");
         self.models.insert(name.clone(), model.into());

@@ -1,21 +1,21 @@
 //! Suites for prompt files that stay where they are.
 
 mod carriers;
+mod labels;
+mod models;
+mod other_files;
 pub mod promptfoo;
+mod samples;
+mod spelling;
 
 use crate::error::{Error, Result};
 use crate::project::prompt::{self, Prompt, search};
-use crate::project::table::yaml;
-use crate::project::{CONFIG, Project, limits, paths, suite, text};
-use crate::role::{Renderer, parse_version, variable_name};
+use crate::project::{CONFIG, Project, suite, text};
+use crate::role::parse_version;
 use carriers::Additions;
-use serde_json::{Map, Value, json};
+use spelling::unused;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-
-const LABELS_HINT: &str =
-    "# labels = [\"approve\", \"reject\"]   # the verdicts that a reply can give, if any\n";
-const TASK_HINT: &str = "# Replace this task with inputs that the role really gets.\n";
 
 /// What to write. Paths are from the project's root.
 #[derive(Default)]
@@ -93,12 +93,6 @@ fn locate(root: &Path, path: &Path) -> Result<(String, PathBuf)> {
     Ok((up.chain(down).collect::<Vec<_>>().join("/"), file))
 }
 
-/// `name`, or else the first of `name-2`, `name-3` and so on that is free.
-fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let numbered = (2..).map(|number| format!("{name}-{number}"));
-    std::iter::once(name.to_owned()).chain(numbered).find(|it| !is_taken(it)).unwrap_or_default()
-}
-
 impl Adoption {
     fn free_name(&self, root: &Path, name: &str) -> String {
         unused(name, |name| {
@@ -130,12 +124,15 @@ impl Adoption {
         name: &str,
         additions: &mut Additions,
     ) -> Result<()> {
+        other_files::require_prompt(&root.join(file))?;
         let prompt = prompt::read(root, &[file.into()], false)?;
-        let tasks = tasks(&prompt, root, file)?;
+        let samples::SampleTasks { text: tasks, labels, notes } =
+            samples::tasks(&prompt, root, file)?;
+        self.notes.extend(notes.iter().map(|note| format!("{file}: {note}")));
         let role = self.free_name(root, name);
         let carrier = match prompt.model() {
             Some(model) => {
-                additions.alias(&model);
+                additions.alias(&model, &prompt);
                 format!("# The prompt's `model` picks the carrier, through [aliases] in {CONFIG}.")
             }
             None => format!("carrier = {}", toml::Value::from(additions.stand_in())),
@@ -144,32 +141,15 @@ impl Adoption {
             file.strip_prefix("suites/").map_or(format!("../{file}"), String::from),
         );
         let suite = format!(
-            "version = \"{}\"\nprompt = {written}\ntasks = \"{role}/tasks.yaml\"\n{carrier}\n\n\
-             [verdict]\n{LABELS_HINT}",
-            version(&prompt)
+            "version = \"{}\"\nprompt = {written}\ntasks = \"{role}/tasks.yaml\"\n{carrier}\n\n{}",
+            version(&prompt),
+            labels::table(labels.as_ref())
         );
         self.files.push((format!("suites/{role}/tasks.yaml"), tasks));
         self.files.push((format!("suites/{role}.toml"), suite));
         self.roles.push(role);
         Ok(())
     }
-}
-
-/// JSON is YAML too, once the characters that YAML bars or breaks lines at are escaped.
-fn as_yaml(value: &Value) -> String {
-    let mut text = String::new();
-    for character in value.to_string().chars() {
-        match character {
-            '\u{7f}'..='\u{9f}'
-            | '\u{2028}'
-            | '\u{2029}'
-            | '\u{feff}'
-            | '\u{fffe}'
-            | '\u{ffff}' => text += &format!("\\u{:04x}", u32::from(character)),
-            _ => text.push(character),
-        }
-    }
-    text
 }
 
 /// The file's own version, as three numbers.
@@ -181,61 +161,4 @@ fn version(prompt: &Prompt) -> String {
         .unwrap_or_default();
     let padded = |zeros| parse_version(&format!("{}{zeros}", text.trim().trim_start_matches('v')));
     ["", ".0", ".0.0"].into_iter().find_map(padded).map_or("1.0.0".into(), |it| it.to_string())
-}
-
-/// A task file with the prompt's own samples, or with one task to fill in.
-fn tasks(prompt: &Prompt, root: &Path, file: &str) -> Result<String> {
-    let in_prompt = |error: Error| Error {
-        message: Error::in_file(&root.join(file), &error.message).message,
-        ..error
-    };
-    let renderer = Renderer::new(&prompt.definition).map_err(in_prompt)?;
-    let inputs = renderer.inputs();
-    if let Some(name) =
-        ["id", "expected", "critical", "tags", "messages"].iter().find(|it| inputs.contains(*it))
-    {
-        let message = format!("the variable `{name}` has the name of a column that is the gate's");
-        return Err(in_prompt(Error::input(message).remedy("rename the variable")));
-    }
-    let mut samples = samples(prompt, root, file)?;
-    let mut text = String::new();
-    if samples.is_empty() {
-        text.push_str(TASK_HINT);
-        samples.push(Map::new());
-    }
-    for (number, sample) in (1..).zip(samples) {
-        let sample: Map<_, _> =
-            sample.into_iter().map(|(name, it)| (variable_name(&name), it)).collect();
-        text += &format!("- id: task-{number}\n");
-        for name in &inputs {
-            let declared = prompt.definition.variables.get(*name).cloned().unwrap_or_default();
-            let blank =
-                if declared.json { json!([]) } else { json!(format!("Write the {name} here.")) };
-            let value = sample.get(*name).filter(|it| !it.is_null()).cloned().or(declared.default);
-            text += &format!("  {name}: {}\n", as_yaml(&value.unwrap_or(blank)));
-        }
-        text.extend(sample.get("expected").map(|expected| format!("  expected: {expected}\n")));
-    }
-    Ok(text)
-}
-
-fn samples(prompt: &Prompt, root: &Path, file: &str) -> Result<Vec<Map<String, Value>>> {
-    let read = |value: Value| match value
-        .as_str()
-        .and_then(|it| it.strip_prefix("${file:")?.strip_suffix('}'))
-    {
-        Some(name) => {
-            let path = root.join(paths::from_root(file, &format!("../{}", name.trim())));
-            yaml::parse(&text::read(&path, limits::TEXT_BYTES)?, &path)
-        }
-        None => Ok(value),
-    };
-    let list = match read(prompt.samples.clone())? {
-        Value::Array(list) => list,
-        one => vec![one],
-    };
-    let samples = list.iter().filter_map(Value::as_object).filter(|sample| !sample.is_empty());
-    samples
-        .map(|it| it.iter().map(|(name, it)| Ok((name.clone(), read(it.clone())?))).collect())
-        .collect()
 }

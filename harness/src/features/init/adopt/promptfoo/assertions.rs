@@ -1,32 +1,50 @@
-//! The assertions that name a test's right answer, and the labels that they add up to.
+//! The assertions that name a test's right answer. Code in them is matched as text, and never run.
 
-use super::LeftOut;
-use super::tests_file::Test;
+use super::left_out::LeftOut;
+use super::values::{items, plain};
+use super::variables::{self, Variables};
+use crate::features::init::adopt::labels::{AssertedAnswer, is_label};
 use crate::measure::label_key;
 use crate::project::columns::excerpt;
+use crate::role::variable_name;
 use regex::Regex;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-/// More answers than this are not a set of labels.
-const MOST_LABELS: usize = 30;
+/// The reply or a field of it, perhaps trimmed or in one case, in JavaScript or Python.
+const SUBJECT: &str = concat!(
+    r#"(?:(?:JSON\.parse|json\.loads)\(output(?:\.(?:trim|strip)\(\))?\)|output)"#,
+    r#"(?<field>(?:\??\.\w+|\[['"]\w+['"]\])*?)"#,
+    r"(?:\??\.(?:trim|strip|toLowerCase|toUpperCase|lower|upper)\(\))*"
+);
+/// A text, a number, a boolean or a variable.
+const ANSWER: &str = concat!(
+    r#"(?:['"`](?<text>[^'"`\\]+)['"`]|(?<bare>-?\d+|[Tt]rue|[Ff]alse)"#,
+    r#"|context(?:\.vars|\[['"]vars['"]\])(?:\.|\[['"])(?<variable>\w+)(?:['"]\])?"#,
+    r"(?:\.(?:trim|strip|toLowerCase|toUpperCase|lower|upper)\(\))*)"
+);
 
-static FIELD_EQUALS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^JSON\.parse\(output\)\.([\w.]+) *===? *['"]([^'"\\]+)['"];?$"#)
-        .expect("the pattern is valid")
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+static TRANSFORM: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"^(?:return +)?{SUBJECT};?$")));
+static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
+    let compare = r"(?: *===? *|(?<part>\.(?:includes|startsWith|startswith)\())";
+    pattern(&format!(r"^(?:return +)?{SUBJECT}{compare}{ANSWER}\)?;?$"))
+});
+static WORD_PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?<start>\^)?(?:\\s\*|\\b)?(?<text>[\w /-]+)(?:\\s\*|\\b)?(?<end>\$)?$")
 });
 static TYPED_CELL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?s)^(?:([a-z][a-z0-9-]*)(?:\([\d.]+\))?:(.*)|((?:not-)?(?:is|contains)-[a-z-]+))$",
-    )
-    .expect("the pattern is valid")
+    pattern(r"(?s)^(?:([a-z][a-z0-9-]*)(?:\([\d.]+\))?:(.*)|((?:not-)?(?:is|contains)-[a-z-]+))$")
 });
 
-#[derive(Clone)]
-pub struct AssertedAnswer {
-    pub label: String,
-    field: Option<String>,
+/// A test's right answer, and the type of the assertion that gave it.
+pub struct Assertion {
+    pub answer: AssertedAnswer,
+    pub kind: String,
 }
 
 /// An `__expected` cell, which is `type: value` or else a value to equal.
@@ -38,60 +56,96 @@ pub fn in_cell(cell: &str) -> Value {
     json!({"type": kind.or(bare), "value": value})
 }
 
-/// The first of `assertions` that names one answer. `variable` fills a value such as `{{answer}}`.
-pub fn expected<'a>(
-    assertions: impl Iterator<Item = &'a Value>,
-    variable: impl Fn(&str) -> Option<String>,
+/// The assertions that must all pass, with each `$ref` into `config` followed.
+pub fn listed<'a>(written: &'a Value, config: &'a Value) -> Vec<&'a Value> {
+    let followed = |it: &'a Value| {
+        it["$ref"].as_str().and_then(|to| config.pointer(to.strip_prefix('#')?)).unwrap_or(it)
+    };
+    let members = |it: &'a Value| match it["type"] == "assert-set" && it["threshold"].is_null() {
+        true => items(&it["assert"]),
+        false => std::slice::from_ref(it),
+    };
+    items(written).iter().map(followed).flat_map(members).map(followed).collect()
+}
+
+/// The first assertion that names the whole answer, or else the one word that the reply must hold.
+/// `transform` is the test's own, which comes before them all.
+pub fn expected(
+    assertions: &[Value],
+    transform: &Value,
+    variables: &Variables,
     left: &mut LeftOut,
-) -> Option<AssertedAnswer> {
-    let mut first = None;
-    for assertion in assertions {
-        let kind = assertion["type"].as_str().unwrap_or("$ref");
-        let value = assertion["value"].as_str().unwrap_or_default().trim();
-        let named = value.strip_prefix("{{").and_then(|it| variable(it.strip_suffix("}}")?.trim()));
-        let found = match kind {
-            _ if first.is_some() || assertion.get("transform").is_some() => None,
-            "equals" => Some(AssertedAnswer { label: named.unwrap_or(value.into()), field: None }),
-            "javascript" => FIELD_EQUALS
-                .captures(value)
-                .map(|it| AssertedAnswer { label: it[2].into(), field: Some(it[1].into()) }),
-            _ => None,
-        };
-        match found.filter(|found| is_label(&found.label)) {
-            None => left.add(format!("assertion `{}`", excerpt(kind))),
-            found => first = found,
-        }
+) -> Option<Assertion> {
+    let outer = transform.as_str().and_then(field_of).flatten();
+    let answers: Vec<_> = assertions.iter().map(|it| answer(it, variables)).collect();
+    let found = || answers.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?)));
+    let is_only = |(_, one): &(usize, &AssertedAnswer)| {
+        found().all(|(_, other)| label_key(&other.label) == label_key(&one.label))
+    };
+    let chosen = found().find(|it| it.1.is_whole).or(found().next().filter(is_only));
+    let kind = |at: usize| excerpt(assertions[at]["type"].as_str().unwrap_or("$ref"));
+    for at in (0..assertions.len()).filter(|at| chosen.is_none_or(|it| it.0 != *at)) {
+        left.add(format!("assertion `{}`", kind(at)));
     }
-    first
+    let (at, answer) = chosen?;
+    let answer = AssertedAnswer { field: joined(outer, answer.field.clone()), ..answer.clone() };
+    Some(Assertion { answer, kind: kind(at) })
 }
 
-fn is_label(text: &str) -> bool {
-    (1..=40).contains(&text.len())
-        && text.starts_with(char::is_alphanumeric)
-        && text.split(' ').count() <= 3
-        && text.chars().all(|it| it.is_alphanumeric() || " _-".contains(it))
-}
-
-pub struct Verdict {
-    pub labels: Vec<String>,
-    pub field: Option<String>,
-}
-
-impl Verdict {
-    /// Where the tests expect a few answers over and over, the role is a classifier.
-    pub fn of(tests: &[Test], left: &mut LeftOut) -> Option<Verdict> {
-        let expected: Vec<&AssertedAnswer> =
-            tests.iter().filter_map(|it| it.expected.as_ref()).collect();
-        let field = &expected.first()?.field;
-        let labels: BTreeMap<_, _> =
-            expected.iter().rev().map(|it| (label_key(&it.label), it.label.clone())).collect();
-        let are_labels = (2..=MOST_LABELS).contains(&labels.len())
-            && labels.len() < expected.len()
-            && 2 * expected.len() >= tests.len()
-            && expected.iter().all(|it| it.field == *field);
-        if !are_labels {
-            left.add("the answers that tests expect, which do not look like a set of labels");
+fn answer(assertion: &Value, variables: &Variables) -> Option<AssertedAnswer> {
+    let outer = match assertion["transform"].as_str() {
+        Some(transform) => field_of(transform)?,
+        None => None,
+    };
+    let text = |value: &Value| {
+        let is_one = !value.is_array() && !value.is_object();
+        is_one.then(|| variables::substituted(&plain(value), variables))?
+    };
+    let value = &assertion["value"];
+    let (label, field, is_whole) = match (assertion["type"].as_str()?, items(value)) {
+        ("equals", [Value::Object(fields)]) if fields.len() == 1 && value.is_object() => {
+            let (field, value) = fields.iter().next()?;
+            (text(value)?, Some(field.clone()), true)
         }
-        are_labels.then(|| Verdict { labels: labels.into_values().collect(), field: field.clone() })
-    }
+        ("equals", _) => (text(value)?, None, true),
+        (
+            "contains" | "icontains" | "starts-with" | "contains-any" | "icontains-any"
+            | "contains-all" | "icontains-all",
+            [only],
+        ) => (text(only)?, None, false),
+        ("regex", _) => {
+            let written = text(value)?;
+            let found = WORD_PATTERN.captures(written.trim())?;
+            let is_whole = found.name("start").and(found.name("end")).is_some();
+            (found["text"].into(), None, is_whole)
+        }
+        ("javascript" | "python" | "fn" | "eval", _) => {
+            let code = text(value)?;
+            let found = COMPARISON.captures(code.trim())?;
+            let label = match found.name("variable") {
+                Some(name) => plain(variables.get(&variable_name(name.as_str()))?),
+                None => found.name("text").or(found.name("bare"))?.as_str().into(),
+            };
+            (label, path(&found["field"])?, found.name("part").is_none())
+        }
+        _ => return None,
+    };
+    let label = label.trim().to_owned();
+    is_label(&label).then(|| AssertedAnswer { label, field: joined(outer, field), is_whole })
+}
+
+/// The field that a transform picks, if any. `None` where it does more than that.
+fn field_of(transform: &str) -> Option<Option<String>> {
+    path(&TRANSFORM.captures(transform.trim())?["field"])
+}
+
+/// `.a['b']` as `a.b`. `None` for a length, which is no field.
+fn path(written: &str) -> Option<Option<String>> {
+    let steps = written.split(['.', '?', '[', ']', '\'', '"']).filter(|it| !it.is_empty());
+    let steps: Vec<&str> = steps.collect();
+    (steps.last() != Some(&"length")).then(|| (!steps.is_empty()).then(|| steps.join(".")))
+}
+
+fn joined(outer: Option<String>, inner: Option<String>) -> Option<String> {
+    outer.into_iter().chain(inner).reduce(|outer, inner| format!("{outer}.{inner}"))
 }

@@ -1,59 +1,54 @@
 //! A promptfoo config, to a role for each of its prompts.
 
 mod assertions;
+mod left_out;
 mod prompts;
 mod providers;
+mod task_file;
 mod tests_file;
+mod values;
+mod variables;
 
 use super::carriers::Additions;
-use super::{Adoption, locate};
+use super::labels::{self, InferredLabels};
+use super::{Adoption, locate, other_files};
 use crate::error::{Error, Result};
 use crate::project::prompt::search;
-use crate::project::table::yaml;
-use crate::project::{CONFIG, Project, columns, limits, text};
-use crate::role::{Definition, Renderer};
-use assertions::Verdict;
+use crate::project::{CONFIG, Project, limits, text};
+use crate::role::Definition;
+use left_out::LeftOut;
 use prompts::ImportedPrompt;
-use serde_json::{Value, json};
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use serde_json::json;
+use std::collections::BTreeSet;
+use std::path::Path;
+use values::{inputs, is_data, line, read_data};
 
 /// Keys that are brought over, or that change no reply.
-const HANDLED: [&str; 7] =
-    ["$schema", "description", "prompts", "providers", "targets", "tests", "defaultTest"];
-
-/// What was not brought over, and how often. It never holds a value, which could be a key.
-#[derive(Default)]
-struct LeftOut(BTreeMap<String, usize>);
-
-impl LeftOut {
-    fn add(&mut self, what: impl Into<String>) {
-        *self.0.entry(what.into()).or_default() += 1;
-    }
-
-    /// The keys of `object` other than `handled`.
-    fn keys(&mut self, object: &Value, handled: &[&str], whose: &str) {
-        let keys = object.as_object().into_iter().flat_map(|object| object.keys());
-        for key in keys.filter(|key| !handled.contains(&key.as_str())) {
-            self.add(format!("`{}` of {whose}", columns::excerpt(key)));
-        }
-    }
-
-    fn notes(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|(what, count)| match count {
-            1 => format!("left out {what}"),
-            _ => format!("left out {what} ({count} times)"),
-        })
-    }
-}
+const HANDLED: [&str; 8] = [
+    "$schema",
+    "assertionTemplates",
+    "description",
+    "prompts",
+    "providers",
+    "targets",
+    "tests",
+    "defaultTest",
+];
 
 /// Plans the roles of the config at `path`. `root` need not be a project yet.
 pub fn plan(root: &Path, path: &Path) -> Result<Adoption> {
+    other_files::refuse_prompt(path)?;
     if !is_data(path) {
         return Err(Error::in_file(path, "is not a promptfoo config in YAML or JSON")
             .remedy("name a promptfooconfig.yaml; a config that is a program is never run"));
     }
     let config = read_data(path)?;
+    if config["prompts"].is_null() {
+        return Err(Error::in_file(path, "has no `prompts`, so there is no prompt to bring over")
+            .remedy(
+                "name the promptfooconfig.yaml itself; results are compared with roledrift diff",
+            ));
+    }
     let project = root.join(CONFIG).exists().then(|| Project::open(root)).transpose()?;
     let origin = format!("# Imported from {}\n", json!(locate(root, path)?.0));
     if let Some(project) = &project {
@@ -65,14 +60,19 @@ pub fn plan(root: &Path, path: &Path) -> Result<Adoption> {
     left.keys(&config, &HANDLED, "the config");
     let prompts = prompts::read(&config["prompts"], folder, &mut left)?;
     let tests = tests_file::read(&config, path, &mut left)?;
-    let verdict = Verdict::of(&tests, &mut left);
+    let asserted = || tests.iter().filter_map(|it| it.expected.as_ref());
+    let answers: Vec<_> = asserted().map(|it| &it.answer).collect();
+    let (mut used, mut label_notes) = (BTreeSet::new(), BTreeSet::new());
     let listed = config.get("providers").unwrap_or(&config["targets"]);
     let carriers = providers::add(listed, folder, &mut additions, &mut left)?;
     for prompt in &prompts {
-        match tests_file::write(&tests, &prompt.definition, verdict.is_some()) {
+        let labels = InferredLabels::of(&answers, tests.len(), &prompt.definition);
+        used.extend(inputs(&prompt.definition).unwrap_or_default());
+        match task_file::write(&tests, &prompt.definition, labels.as_ref()) {
             Ok(tasks) => {
                 let role = adoption.free_name(root, &search::role_name(Path::new(&prompt.name)));
-                let suite = suite(root, &role, prompt, &carriers, verdict.as_ref())?;
+                let suite = suite(root, &role, prompt, &carriers, labels.as_ref())?;
+                label_notes.extend(labels.map(|it| it.note()));
                 adoption.files.extend([
                     (format!("suites/{role}/prompt.md"), system(&prompt.definition)),
                     (format!("suites/{role}/tasks.yaml"), tasks),
@@ -90,12 +90,11 @@ pub fn plan(root: &Path, path: &Path) -> Result<Adoption> {
             .remedy(reasons.chain([advice.into()]).collect::<Vec<_>>().join("; ")));
     }
     adoption.finish(root, additions)?;
-    adoption.notes.extend(verdict.map(|verdict| {
-        let labels = verdict.labels.join(", ");
-        format!(
-            "the labels are what the tests expect ({labels}); add any other that a reply can give"
-        )
-    }));
+    if label_notes.is_empty() {
+        asserted().for_each(|it| left.add(format!("assertion `{}`", it.kind)));
+    }
+    adoption.notes.extend(label_notes);
+    adoption.notes.extend(task_file::mismatches(&tests, &used));
     adoption.notes.extend(left.notes());
     Ok(adoption)
 }
@@ -122,7 +121,7 @@ fn suite(
     role: &str,
     ImportedPrompt { definition, file, .. }: &ImportedPrompt,
     carriers: &[String],
-    verdict: Option<&Verdict>,
+    inferred: Option<&InferredLabels>,
 ) -> Result<String> {
     let mut text = format!(
         "version = \"1.0.0\"\nprompt = \"{role}/prompt.md\"\ntasks = \"{role}/tasks.yaml\"\n"
@@ -140,76 +139,5 @@ fn suite(
             (line("user", &*example.user), line("assistant", &*example.assistant));
         text += &format!("\n[[examples]]\n{user}{assistant}");
     }
-    text += "\n[verdict]\n";
-    match verdict {
-        None => text += super::LABELS_HINT,
-        Some(Verdict { labels, field }) => {
-            text += &line("labels", labels.clone());
-            text.extend(field.as_deref().map(|field| line("field", field)));
-        }
-    }
-    Ok(text)
-}
-
-fn line(key: &str, value: impl Into<toml::Value>) -> String {
-    format!("{key} = {}\n", value.into())
-}
-
-/// The variables that a prompt uses.
-fn inputs(definition: &Definition) -> Result<Vec<String>> {
-    Ok(Renderer::new(definition)?.inputs().into_iter().map(String::from).collect())
-}
-
-/// A list's items, or the one value that stands for a list.
-fn items(value: &Value) -> &[Value] {
-    match value {
-        Value::Null => &[],
-        Value::Array(items) => items,
-        one => std::slice::from_ref(one),
-    }
-}
-
-fn is_data(path: &Path) -> bool {
-    matches!(text::extension(path).as_deref(), Some("yaml" | "yml" | "json"))
-}
-
-fn read_data(path: &Path) -> Result<Value> {
-    yaml::parse(&text::read(path, limits::FILE_BYTES)?, path)
-}
-
-/// The files that a path or a glob names, with or without `file://`. There is at least one.
-fn files(written: &str, folder: &Path) -> Result<Vec<PathBuf>> {
-    let written = written.trim_start_matches("file://").replace('\\', "/");
-    let path = folder.join(&written);
-    if path.exists() || !written.contains(['*', '?', '[']) {
-        return Ok(vec![path]);
-    }
-    let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(written);
-    let found = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
-    let found: Vec<PathBuf> = found.filter(|path| path.is_file()).collect();
-    match found.is_empty() {
-        true => Err(Error::in_file(&path, "matches no file").remedy("check the pattern")),
-        false => Ok(found),
-    }
-}
-
-/// Whether `written` names something to run or to download, and not a file to read.
-fn is_elsewhere(written: &str) -> bool {
-    const PROGRAMS: [&str; 10] = ["py", "js", "cjs", "mjs", "ts", "cts", "mts", "rb", "sh", "go"];
-    let written = written.trim_start_matches("file://");
-    // A function's name may follow the file's, after a colon.
-    let is_program = |part: &str| part.rsplit_once('.').is_some_and(|it| PROGRAMS.contains(&it.1));
-    written.contains("://")
-        || written.starts_with("exec:")
-        || written.starts_with("package:")
-        || written.split(':').any(is_program)
-}
-
-/// Enough of a reference to find it in the config. An address or a command line may hold a key.
-fn shown(written: &str) -> String {
-    let written = written.trim_start_matches("file://");
-    match written.split_once("://").or_else(|| written.split_once(' ')) {
-        Some((start, _)) => format!("{}…", columns::excerpt(start)),
-        None => columns::excerpt(written),
-    }
+    Ok(format!("{text}\n{}", labels::table(inferred)))
 }

@@ -1,13 +1,22 @@
 //! promptfoo's prompts: a text is the user's message, and a list of messages is a conversation.
 
-use super::{LeftOut, files, is_elsewhere, items, shown};
+use super::left_out::LeftOut;
+use super::values::{files, is_elsewhere, items, shown};
 use crate::error::{Error, Result};
 use crate::project::prompt::turns::{self, Turn};
 use crate::project::table::yaml;
 use crate::project::{limits, text};
 use crate::role::Definition;
+use regex::Regex;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+/// A message that is one variable, quoted by a filter.
+static DUMPED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(content"?:\s*)\{\{\s*([\w.]+)\s*\|\s*dump\s*\}\}"#)
+        .expect("the pattern is valid")
+});
 
 const TEXT_FILES: [&str; 7] = ["txt", "md", "j2", "json", "jsonl", "yaml", "yml"];
 
@@ -88,6 +97,14 @@ fn in_file(file: &Path) -> Result<Vec<String>> {
     Ok(parts.iter().map(|part| part.trim().to_owned()).filter(|part| !part.is_empty()).collect())
 }
 
+/// A text, or a list of one part that is a text.
+fn content(written: &Value) -> Option<&str> {
+    match items(written) {
+        [part] => part.as_str().or(part["text"].as_str()),
+        _ => None,
+    }
+}
+
 fn definition(text: &str, file: Option<&Path>, name: &str) -> Result<Definition> {
     let place = file.unwrap_or(Path::new(name));
     let unfit = |why: &str| Error::in_file(place, why);
@@ -103,7 +120,7 @@ fn definition(text: &str, file: Option<&Path>, name: &str) -> Result<Definition>
         ..Turn::by(speaker)
     };
     let start = text.trim_start();
-    let is_chat = file.is_some_and(super::is_data)
+    let is_chat = file.is_some_and(super::values::is_data)
         || start.starts_with("- role:")
         || start
             .strip_prefix('[')
@@ -111,10 +128,11 @@ fn definition(text: &str, file: Option<&Path>, name: &str) -> Result<Definition>
     if !is_chat {
         return turns::definition(vec![turn("user", text)], place);
     }
-    let Ok(Value::Array(messages)) = yaml::parse(text, place) else {
+    let text = DUMPED.replace_all(text, r#"$1"{{ $2 }}""#);
+    let Ok(Value::Array(messages)) = yaml::parse(&text, place) else {
         return Err(unfit("it is not a list of messages before its template is filled"));
     };
-    let message = |it: &Value| match (it["role"].as_str(), it["content"].as_str()) {
+    let message = |it: &Value| match (it["role"].as_str(), content(&it["content"])) {
         (Some(speaker), Some(content)) if !content.starts_with("file://") => {
             Ok(turn(speaker, content))
         }

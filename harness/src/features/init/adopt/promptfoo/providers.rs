@@ -1,8 +1,9 @@
 //! promptfoo's providers, to carriers.
 
-use super::{LeftOut, files, is_data, items, line, read_data, shown};
+use super::left_out::LeftOut;
+use super::values::{files, is_data, items, line, read_data, shown};
 use crate::error::Result;
-use crate::features::init::adopt::carriers::Additions;
+use crate::features::init::adopt::{carriers::Additions, models};
 use serde_json::Value;
 use std::path::Path;
 
@@ -101,6 +102,14 @@ fn table<'a>(
         _ => ("openai", rest),
     };
     let model = Some(model).filter(|it| !it.is_empty()).or(config["model"].as_str())?;
+    let is_hosted =
+        compatible.is_none() && config["apiBaseUrl"].is_null() && config["apiHost"].is_null();
+    let wants_chat =
+        kind == "chat" || CHAT_FIELDS.split_whitespace().any(|it| !config[it].is_null());
+    let api =
+        if is_hosted && api == "openai" { models::openai_api(model, wants_chat) } else { api };
+    let effort = config["reasoning_effort"].as_str();
+    let refuses_sampling = is_hosted && models::refuses_sampling(model, effort);
     let mut table = ProviderTable { api, model, lines: String::new(), advice: Vec::new() };
     let mut handled = vec!["apiBaseUrl", "apiHost", "model"];
 
@@ -139,11 +148,23 @@ fn table<'a>(
         let fits =
             |it: &&&str| if is_whole { config[**it].is_u64() } else { config[**it].is_number() };
         if let Some(spelling) = spellings.iter().find(fits) {
-            table.lines += &format!("{key} = {}\n", config[*spelling]);
+            match refuses_sampling && !is_whole {
+                true => left.add(format!("`{spelling}` of {whose}, which that model refuses")),
+                false => table.lines += &format!("{key} = {}\n", config[*spelling]),
+            }
             handled.push(spelling);
         }
     }
-    if !handled.contains(&"temperature") && !matches!(vendor, "ollama" | "google") {
+    let has_tools = is_hosted && api == "openai" && !config["tools"].is_null();
+    if has_tools && models::needs_responses_for_tools(model) && effort != Some("none") {
+        table
+            .advice
+            .push("calls tools only with `api = \"openai-responses\"`, and `tools` in the suite");
+    }
+    if !refuses_sampling
+        && !handled.contains(&"temperature")
+        && !matches!(vendor, "ollama" | "google")
+    {
         table.advice.push("sets no `temperature`, where promptfoo sends 0 to most models");
     }
 

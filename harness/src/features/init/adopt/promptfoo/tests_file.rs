@@ -1,33 +1,30 @@
-//! promptfoo's tests, to a task file.
+//! promptfoo's tests, from the config and the files that it names.
 
-use super::assertions::{self, AssertedAnswer};
-use super::{LeftOut, files, inputs, is_data, is_elsewhere, items, read_data, shown};
+use super::assertions::{self, Assertion};
+use super::left_out::LeftOut;
+use super::values::{files, is_data, is_elsewhere, items, plain, read_data, shown};
+use super::variables::{self, Variables};
 use crate::error::{Error, Result};
-use crate::features::init::adopt;
 use crate::project::table::{self, Row, json};
-use crate::project::{columns, limits, tasks, text};
-use crate::role::{CarrierSpec, Definition, Renderer, Task, variable_name};
-use regex::Regex;
+use crate::project::{columns, limits, text};
+use crate::role::variable_name;
 use serde_json::{Map, Value, json};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{\s*\w+\s*\}\}").expect("the pattern is valid"));
-
-type Variables = BTreeMap<String, Value>;
 
 #[derive(Default)]
 pub struct Test {
-    description: Option<String>,
-    variables: Variables,
-    tags: Vec<String>,
-    pub expected: Option<AssertedAnswer>,
+    pub description: Option<String>,
+    pub variables: Variables,
+    /// The variables that its assertions and its other variables read.
+    pub mentioned: BTreeSet<String>,
+    pub tags: Vec<String>,
+    pub expected: Option<Assertion>,
 }
 
 struct Reader<'a> {
-    config: &'a Path,
+    path: &'a Path,
+    config: &'a Value,
     defaults: Value,
     left: &'a mut LeftOut,
     tests: Vec<Test>,
@@ -47,7 +44,7 @@ pub fn read(config: &Value, path: &Path, left: &mut LeftOut) -> Result<Vec<Test>
     left.keys(&defaults["options"], &["disableVarExpansion"], "the options of `defaultTest`");
     let variables = variables(&defaults["vars"], folder)?;
     defaults.as_object_mut().map(|it| it.insert("vars".into(), variables.into()));
-    let mut reader = Reader { config: path, defaults, left, tests: vec![], open: vec![], bytes: 0 };
+    let mut reader = Reader { path, config, defaults, left, tests: vec![], open: vec![], bytes: 0 };
     reader.list(&config["tests"], folder)?;
     Ok(reader.tests)
 }
@@ -125,27 +122,48 @@ impl Reader<'_> {
         let mean_size = |values: &[Value]| json!(values).to_string().len() / values.len();
         let size: usize = choices.iter().map(|it| mean_size(&it.1)).sum();
         self.bytes = self.bytes.saturating_add(count.saturating_mul(size) as u64);
-        if count > limits::TASKS - self.tests.len() || self.bytes > limits::FILE_BYTES {
-            let (tasks, bytes) = (limits::TASKS, limits::in_words(limits::FILE_BYTES));
-            let message =
-                format!("its tests come to more than the limit of {tasks} tasks or {bytes}");
-            return Err(Error::in_file(self.config, message).remedy("keep a sample of them"));
-        }
+        self.require_room(count)?;
         let metadata = test["metadata"].as_object().into_iter().flatten();
         let tags: Vec<String> =
             metadata.map(|(key, value)| format!("{key}={}", plain(value))).collect();
+        let asserted =
+            [test, &self.defaults].map(|it| assertions::listed(&it["assert"], self.config));
+        let asserted: Vec<Value> = asserted.into_iter().flatten().cloned().collect();
+        let transforms = [test, &self.defaults].map(|it| it["options"]["transform"].clone());
+        let transform = transforms.into_iter().find(|it| !it.is_null()).unwrap_or_default();
+        let texts = json!([asserted, choices]).to_string();
+        let mut mentioned: BTreeSet<String> = variables::mentioned(&texts).collect();
+        mentioned.retain(|name| choices.iter().any(|it| it.0 == *name));
         for mut number in 0..count {
             let mut variables = Variables::new();
             for (name, values) in choices.iter().rev() {
                 variables.insert(name.clone(), values[number % values.len()].clone());
                 number /= values.len();
             }
-            let all = items(&test["assert"]).iter().chain(items(&self.defaults["assert"]));
-            let variable = |name: &str| variables.get(&variable_name(name)).map(plain);
-            let expected = assertions::expected(all, variable, self.left);
+            variables::fill(&mut variables, self.left);
+            let filled = variables.values().filter_map(Value::as_str).map(str::len).sum::<usize>();
+            self.bytes += filled.saturating_sub(size) as u64;
+            self.require_room(1)?;
+            let expected = assertions::expected(&asserted, &transform, &variables, self.left);
             let description = test["description"].as_str().map(|it| it.trim().to_owned());
             let description = description.filter(|it| !it.is_empty());
-            self.tests.push(Test { description, variables, tags: tags.clone(), expected });
+            self.tests.push(Test {
+                description,
+                variables,
+                mentioned: mentioned.clone(),
+                tags: tags.clone(),
+                expected,
+            });
+        }
+        Ok(())
+    }
+
+    fn require_room(&self, more: usize) -> Result<()> {
+        if more > limits::TASKS - self.tests.len() || self.bytes > limits::FILE_BYTES {
+            let (tasks, bytes) = (limits::TASKS, limits::in_words(limits::FILE_BYTES));
+            let message =
+                format!("its tests come to more than the limit of {tasks} tasks or {bytes}");
+            return Err(Error::in_file(self.path, message).remedy("keep a sample of them"));
         }
         Ok(())
     }
@@ -163,19 +181,12 @@ impl Reader<'_> {
                     if is_elsewhere(written) {
                         return Ok(None);
                     }
-                    for file in files(written, self.config.parent().unwrap_or(Path::new("")))? {
+                    for file in files(written, self.path.parent().unwrap_or(Path::new("")))? {
                         let Some(text) = variable_file(&file)? else { return Ok(None) };
                         values.push(text.into());
                     }
                 }
-                Some(text) => {
-                    if PLACEHOLDER.is_match(text) {
-                        self.left.add(
-                            "the filling of a `{{ … }}` inside a variable, which stays as written",
-                        );
-                    }
-                    values.push(text.strip_suffix('\n').unwrap_or(text).into());
-                }
+                Some(text) => values.push(text.strip_suffix('\n').unwrap_or(text).into()),
             }
         }
         Ok(Some(values))
@@ -211,60 +222,4 @@ fn of_row(row: &Row) -> Value {
     }
     test["assert"] = assertions.into();
     test
-}
-
-fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
-}
-
-/// The task file of one prompt, or why that prompt would not be sent as promptfoo sends it.
-pub fn write(tests: &[Test], definition: &Definition, has_labels: bool) -> Result<String> {
-    let used = inputs(definition)?;
-    let is_reserved = |name: &str| name != "input" && tasks::COLUMNS.contains(&name);
-    if let Some(name) = used.iter().find(|name| is_reserved(name) || *name == "_conversation") {
-        return Err(Error::input(format!("the name of its variable `{name}` is reserved")));
-    }
-    // A task's variables are text, which only a placeholder treats as it would a list or a number.
-    let bare = |template: &str| PLACEHOLDER.replace_all(template, "").into_owned();
-    let (prompt, input) = (bare(&definition.prompt), definition.input.as_deref().map(bare));
-    let computed: BTreeSet<String> =
-        inputs(&Definition { prompt, input, ..definition.clone() })?.into_iter().collect();
-
-    let (renderer, carrier) = (Renderer::new(definition)?, CarrierSpec::default());
-    let (mut text, mut ids) = (String::new(), HashSet::new());
-    let blank = |name: &String| (name.clone(), json!(format!("Write the {name} here.")));
-    let stand_in = [Test { variables: used.iter().map(blank).collect(), ..Test::default() }];
-    if tests.is_empty() {
-        text += adopt::TASK_HINT;
-    }
-    for (number, test) in (1..).zip(if tests.is_empty() { &stand_in } else { tests }) {
-        let mut task = Task::default();
-        for name in &used {
-            let value = test.variables.get(name).unwrap_or(&Value::Null);
-            if computed.contains(name) && !value.is_string() && !value.is_null() {
-                return Err(Error::input(format!("it computes with `{name}`, which is not text")));
-            }
-            task.variables.insert(name.clone(), plain(value));
-        }
-        renderer.request(&task, &carrier)?;
-        let is_blank = task.variables.values().all(|value| value.trim().is_empty());
-        let id = test.description.clone().or(is_blank.then(|| format!("task-{number}")));
-        let id = id.map(|id| if ids.insert(id.clone()) { id } else { format!("{id} ({number})") });
-        // It is there even if empty, so that no variable is taken for a misspelling of it.
-        let expected = test.expected.as_ref().filter(|_| has_labels).map_or("", |it| &it.label);
-        let has_expected = has_labels || used.iter().any(|name| name.starts_with("ex"));
-        let entries = (id.map(|id| ("id", json!(id))).into_iter())
-            .chain(task.variables.iter().map(|(name, value)| (&**name, json!(value))))
-            .chain(has_expected.then(|| ("expected", json!(expected))))
-            .chain((!test.tags.is_empty()).then(|| ("tags", json!(test.tags))));
-        for (at, (key, value)) in entries.enumerate() {
-            let value = adopt::as_yaml(&value);
-            text += &format!("{} {key}: {value}\n", if at == 0 { '-' } else { ' ' });
-        }
-    }
-    Ok(text)
 }

@@ -1,5 +1,7 @@
 //! `init --from`, and which files `init` finds in a folder.
 
+mod answers;
+
 use crate::project::{CONFIG, Project, findings};
 use crate::server::{Answer, Server};
 use serde_json::json;
