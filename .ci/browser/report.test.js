@@ -41,6 +41,12 @@ project.write("suites/reviewer.md", STRICTER);
 const shifted = await project.html(1, ["check"]);
 const names = async (page) => (await rowsOf(page.locator(".map"))).map(([name]) => name);
 
+// 90 tasks with one sample a side: 46 say `yes` before, and none does after.
+const answers = (verdict) => ["task,verdict,expected", ...[...Array(90).keys()].map((at) => `t${at},${verdict(at)},yes`)].join("\n");
+project.write("once-before.csv", answers((at) => (at < 46 ? "yes" : "no")));
+project.write("once-after.csv", answers(() => "no"));
+const once = await project.html(1, ["diff", "once-before.csv", "once-after.csv"]);
+
 test("a shift shows its finding, mixes, diff and replies", () =>
   open("check", shifted, async (page) => {
     assert.equal(await page.innerText("h1"), "roledrift check: failed");
@@ -250,12 +256,6 @@ async function explains(page, terms) {
     assert.equal(await page.locator("aside dt", { hasText: term }).count(), 1);
   }
 }
-
-// 90 tasks with one sample a side: 46 say `yes` before, and none does after.
-const answers = (verdict) => ["task,verdict,expected", ...[...Array(90).keys()].map((at) => `t${at},${verdict(at)},yes`)].join("\n");
-project.write("once-before.csv", answers((at) => (at < 46 ? "yes" : "no")));
-project.write("once-after.csv", answers(() => "no"));
-const once = await project.html(1, ["diff", "once-before.csv", "once-after.csv"]);
 
 test("a diff of single samples says what each task did, and why it failed", () =>
   open("once", once, async (page) => {

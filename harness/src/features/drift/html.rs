@@ -35,7 +35,7 @@ impl Columns<'_> {
     }
 
     fn gaps(&self) -> Markup {
-        html! { @for (at, night) in self.nights.iter().enumerate().filter(|(_, it)| it.size.is_none()) {
+        html! { @for (at, _) in self.nights.iter().enumerate().filter(|(_, it)| it.size.is_none()) {
             rect.gap x=(length(self.left(at))) width=(length(self.width())) height="100%" {
                 title { (self.said(at)) }
             }
