@@ -1,8 +1,49 @@
 //! When two spellings are the same label.
 
+use crate::role::Edition;
+use icu_normalizer::ComposingNormalizerBorrowed;
+
+/// A role's labels, and the rules by which a reply is matched to them.
+#[derive(Clone, Copy)]
+pub(super) struct Labels<'a> {
+    pub names: &'a [String],
+    pub edition: Edition,
+}
+
+impl<'a> Labels<'a> {
+    pub fn find(self, text: &str) -> Option<&'a str> {
+        match self.edition >= Edition::SECOND {
+            true => match_label(text, self.names),
+            false => match_spelling(text, self.names),
+        }
+    }
+
+    pub fn key(self, text: &str) -> String {
+        if self.edition >= Edition::SECOND { folded_key(text) } else { label_key(text) }
+    }
+}
+
+/// The label that `text` spells, in any Unicode form: decomposed, or in full-width letters.
+pub fn match_label<'a>(text: &str, labels: &'a [String]) -> Option<&'a str> {
+    match_spelling(text, labels).or_else(|| {
+        if text.is_ascii() && labels.iter().all(|label| label.is_ascii()) {
+            return None;
+        }
+        let key = folded_key(text);
+        only(labels.iter().map(String::as_str).filter(|label| folded_key(label) == key))
+    })
+}
+
+/// A [`label_key`] that is the same for all forms that Unicode calls compatible.
+pub(super) fn folded_key(text: &str) -> String {
+    let forms = ComposingNormalizerBorrowed::new_nfkc();
+    // A change of case may decompose a letter.
+    forms.normalize(&label_key(&forms.normalize(text))).into_owned()
+}
+
 /// The label that `text` spells: exactly, or else by [`label_key`], or else as the same number
 /// (`1.0` for `1`). A spelling that fits two labels equally fits none.
-pub fn match_label<'a>(text: &str, labels: &'a [String]) -> Option<&'a str> {
+fn match_spelling<'a>(text: &str, labels: &'a [String]) -> Option<&'a str> {
     let labels = || labels.iter().map(String::as_str);
     if let Some(exact) = labels().find(|label| *label == text.trim()) {
         return Some(exact);

@@ -1,8 +1,9 @@
 //! The list of measures, and how each kind is kept in an observation.
 
+use super::formats::in_one_format;
 use super::kinds::{Measure, ParsedReply};
 use super::structure::structure;
-use crate::role::{Observation, Reply, hash};
+use crate::role::{Observation, Reply, Scorer, hash};
 use jsonschema::Validator;
 use std::collections::BTreeSet;
 
@@ -22,10 +23,16 @@ const LONGEST_SET: usize = 400;
 pub fn measure(
     reply: &Reply,
     schema: Option<&Validator>,
-    verdict_field: &str,
+    scorer: &Scorer,
     observation: &mut Observation,
 ) {
-    let parsed = ParsedReply { reply, data: structure(reply), schema, verdict_field };
+    let verdict_field = scorer.field();
+    let parsed = ParsedReply {
+        reply,
+        data: structure(&in_one_format(reply, scorer.edition)),
+        schema,
+        verdict_field,
+    };
     let Observation { facets, numbers, .. } = observation;
     for measure in MEASURES {
         match *measure {
@@ -63,7 +70,7 @@ mod tests {
         let schema =
             jsonschema::validator_for(&json!({"type": "object", "required": ["verdict"]})).unwrap();
         let mut observation = Observation::default();
-        measure(&Reply::text(text), Some(&schema), "verdict", &mut observation);
+        measure(&Reply::text(text), Some(&schema), &Scorer::default(), &mut observation);
         observation
     }
 

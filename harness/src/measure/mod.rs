@@ -2,6 +2,7 @@
 
 mod fields;
 mod form;
+mod formats;
 mod json;
 mod kinds;
 mod label;
@@ -14,6 +15,7 @@ mod schema;
 mod structure;
 mod verdict;
 
+pub use formats::in_one_format;
 pub use kinds::Measure;
 pub use label::{label_key, match_label};
 pub use list::{MEASURES, set_members};

@@ -76,6 +76,51 @@ pub fn tags(row: &Row) -> Vec<String> {
     tags
 }
 
+/// A column of right answers under another tool's name, such as promptfoo's `__expected`.
+pub fn foreign_expected(row: &Row) -> Option<Error> {
+    let is_one = |name: &&str| {
+        name.trim_matches(|c: char| c == '_' || c.is_ascii_digit()) == "expected"
+            || ["expected_class", "expected_category", "expected_response", "expectedoutput"]
+                .contains(name)
+    };
+    let name = row.columns().find(is_one).filter(|_| row.cell("expected").is_none())?;
+    Some(no_column(row, name, "expected"))
+}
+
+/// The row that sums up a spreadsheet: a word such as "Total", and otherwise only figures.
+pub fn total(row: &Row) -> Option<Error> {
+    const WORDS: [&str; 12] = [
+        "total",
+        "totals",
+        "grand total",
+        "subtotal",
+        "sum",
+        "average",
+        "summe",
+        "gesamt",
+        "totale",
+        "итого",
+        "合計",
+        "合计",
+    ];
+    let mut filled = row.cells.iter().filter(|(_, cell)| !cell.is_blank()).map(|it| it.1.text());
+    let first = filled.next()?;
+    let is_figure =
+        |text: &str| text.trim_start().starts_with(|c: char| c.is_numeric() || "=$€£".contains(c));
+    let is_total = WORDS.contains(&first.trim().trim_end_matches(':').to_lowercase().as_str())
+        && filled.all(|text| is_figure(&text));
+    is_total.then(|| {
+        row.error(format!("the last row, `{}`, looks like a total and not a task", first.trim()))
+            .remedy("delete the row; if it is a task, move it above another")
+    })
+}
+
+fn no_column(row: &Row, name: &str, reserved: &str) -> Error {
+    row.error(format!("there is a column `{name}`, and no `{reserved}`")).remedy(format!(
+        "did you mean `{reserved}`? Rename it; if not, add an empty `{reserved}` column"
+    ))
+}
+
 /// Refuses a column that was surely meant as `expected` or `critical`: read as any other column,
 /// it would switch a part of the gate off without a word.
 pub fn refuse_near_misses(row: &Row) -> Result<()> {
@@ -100,11 +145,7 @@ pub fn refuse_near_misses(row: &Row) -> Result<()> {
         if row.cell(reserved).is_none()
             && let Some(name) = row.columns().find(near)
         {
-            return Err(row
-                .error(format!("there is a column `{name}`, and no `{reserved}`"))
-                .remedy(format!(
-                    "did you mean `{reserved}`? Rename it; if not, add an empty `{reserved}` column"
-                )));
+            return Err(no_column(row, name, reserved));
         }
     }
     Ok(())

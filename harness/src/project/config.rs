@@ -7,7 +7,7 @@ use super::gate_table::GateTable;
 use super::toml_file::TomlFile;
 use crate::error::{Error, Result};
 use crate::role::{
-    CarrierRecord, CarrierSpec, Connection, Consumer, Edits, NamedCarrier, Role, Settings,
+    CarrierRecord, CarrierSpec, Connection, Consumer, Edition, Edits, NamedCarrier, Role, Settings,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -65,6 +65,8 @@ pub struct Project {
     changelog_folder: String,
     /// What roles are read from in place of the files on disk.
     pub staged: Staged,
+    /// A role that is being rolled back, and the edition of the version that it is to be.
+    pub restoring: Option<(String, Edition)>,
 }
 
 impl Project {
@@ -104,6 +106,7 @@ impl Project {
             config: file.clone(),
             root: root.into(),
             staged,
+            restoring: None,
             carriers,
             settings: config.gate.over(&Settings::default(), &file)?,
             edits: config.gate.edits.unwrap_or_default(),
@@ -164,8 +167,13 @@ impl Project {
         Ok(names)
     }
 
+    /// A role, under the edition that it was recorded under.
     pub fn role(&self, name: &str) -> Result<Role> {
         super::suite::read(self, name)
+    }
+
+    pub fn role_under(&self, name: &str, edition: Edition) -> Result<Role> {
+        super::suite::read_under(self, name, edition)
     }
 
     /// Gives each unpinned step its member's version as it is now, which `accept` may just have raised.

@@ -1,17 +1,18 @@
 //! `suites/<role>.toml` and the files that it names, to a role.
 
 use super::config::Project;
+use super::editions::Recorded;
 use super::embedded_json::{self, JsonOrFile};
 use super::gate_table::GateTable;
 use super::pipeline::{Assembly, Member};
 use super::toml_file::{OneOrMore, TomlFile};
 use super::verdict_table::VerdictTable;
 use super::wiring::{self, MergeTable, StepTable, Wired};
-use super::{limits, paths, prompt, role_keys, tasks, watch};
+use super::{limits, paths, placeholders, prompt, role_keys, tasks, watch};
 use crate::error::{Error, Reason, Result};
 use crate::role::{
-    Definition, Example, Judge, NamedCarrier, Pipeline, Renderer, Retention, Role, Scorer, Task,
-    ToolVerdict, VERSION_PATTERN, parse_version,
+    Definition, Edition, Example, Judge, NamedCarrier, Pipeline, Renderer, Retention, Role, Scorer,
+    Task, ToolVerdict, VERSION_PATTERN, parse_version,
 };
 use schemars::JsonSchema;
 use semver::Version;
@@ -77,7 +78,8 @@ pub fn definition_on(
         project.carrier(carrier)?;
         reader.suite.carrier.0.push(carrier.into());
     }
-    let Member { definition, mut carriers, .. } = reader.member(&[name], &Cell::new(0))?;
+    let Member { definition, mut carriers, .. } =
+        reader.as_recorded(name, |reader, _| reader.member(&[name], &Cell::new(0)))?;
     Ok((definition, carriers.remove(0)))
 }
 
@@ -90,11 +92,21 @@ pub fn version(project: &Project, name: &str) -> Result<Version> {
 }
 
 pub fn read(project: &Project, name: &str) -> Result<Role> {
-    let reader = SuiteReader::open(project, name)?;
-    let SuiteReader { suite, file, .. } = &reader;
+    SuiteReader::open(project, name)?.as_recorded(name, |reader, it| role(reader, name, it))
+}
+
+pub fn read_under(project: &Project, name: &str, edition: Edition) -> Result<Role> {
+    let reader = SuiteReader { edition, ..SuiteReader::open(project, name)? };
+    role(&reader, name, &Recorded::of(project, name, &reader.version()?))
+}
+
+fn role(reader: &SuiteReader, name: &str, recorded: &Recorded) -> Result<Role> {
+    let SuiteReader { project, suite, file, .. } = reader;
     retention_in(file, suite.retention.as_deref())?;
     let settings = suite.gate.over(&project.settings, file)?;
-    let Member { version, definition, carriers, scorer } = reader.member(&[name], &Cell::new(0))?;
+    let Member { version, definition, carriers, mut scorer } =
+        reader.member(&[name], &Cell::new(0))?;
+    recorded.fit(&mut scorer);
     Ok(Role {
         name: name.into(),
         version,
@@ -110,19 +122,42 @@ pub fn read(project: &Project, name: &str) -> Result<Role> {
 
 /// A role less its tasks, which need not be readable.
 pub fn member(project: &Project, name: &str) -> Result<Member> {
-    SuiteReader::open(project, name)?.member(&[name], &Cell::new(0))
+    SuiteReader::open(project, name)?.as_recorded(name, |it, _| it.member(&[name], &Cell::new(0)))
 }
 
 struct SuiteReader<'a> {
     project: &'a Project,
     file: TomlFile,
     suite: SuiteFile,
+    /// A pipeline's members and a role's judge are read under the same.
+    edition: Edition,
 }
 
 impl<'a> SuiteReader<'a> {
     fn open(project: &'a Project, name: &str) -> Result<Self> {
         let file = TomlFile::staged(&project.root, &suite_file(name), &project.staged)?;
-        Ok(SuiteReader { project, suite: file.parse()?, file })
+        Ok(SuiteReader { project, suite: file.parse()?, file, edition: Edition::LATEST })
+    }
+
+    fn open_other(&self, name: &str) -> Result<Self> {
+        Ok(SuiteReader { edition: self.edition, ..SuiteReader::open(self.project, name)? })
+    }
+
+    /// Reads under the role's recorded edition. An edit that only the latest can read takes that.
+    fn as_recorded<T>(
+        mut self,
+        name: &str,
+        read: impl Fn(&Self, &Recorded) -> Result<T>,
+    ) -> Result<T> {
+        let recorded = Recorded::of(self.project, name, &self.version()?);
+        self.edition = recorded.edition;
+        match read(&self, &recorded) {
+            Err(error) if self.edition < Edition::LATEST => {
+                self.edition = Edition::LATEST;
+                read(&self, &recorded).map_err(|_| error)
+            }
+            read => read,
+        }
     }
 
     fn version(&self) -> Result<Version> {
@@ -135,7 +170,7 @@ impl<'a> SuiteReader<'a> {
 
     /// `within` is the pipelines that this suite is a step of, and last itself. `steps` counts those read so far.
     fn member(&self, within: &[&str], steps: &Cell<usize>) -> Result<Member> {
-        let SuiteReader { project, file, suite } = self;
+        let SuiteReader { project, file, suite, .. } = self;
         let version = self.version()?;
         if suite.steps.is_empty() {
             let (definition, carriers) = self.definition_and_carriers()?;
@@ -158,7 +193,7 @@ impl<'a> SuiteReader<'a> {
                 let message = format!("the pipelines form a cycle: {}", path.join(" runs "));
                 return Err(step.mistake("role", message, "remove one of those steps"));
             }
-            SuiteReader::open(project, role)?.member(&path, steps)
+            self.open_other(role)?.member(&path, steps)
         };
         let none = MergeTable::default();
         let merge = suite.merge.as_ref().unwrap_or(&none);
@@ -167,6 +202,7 @@ impl<'a> SuiteReader<'a> {
             merge,
             suite.verdict.contract(file, project)?,
         )?;
+        definition.edition = self.edition;
         self.keep_written(&mut definition)?;
         let carriers = match suite.carrier.0.is_empty() {
             true => vec![Pipeline::own_carriers()],
@@ -176,7 +212,7 @@ impl<'a> SuiteReader<'a> {
     }
 
     fn refuse_keys_of_a_role(&self) -> Result<()> {
-        let SuiteReader { project, file, suite } = self;
+        let SuiteReader { project, file, suite, .. } = self;
         let verdict = &suite.verdict;
         let has_scorer = verdict.judge.is_some()
             || verdict.structured
@@ -214,7 +250,7 @@ impl<'a> SuiteReader<'a> {
     }
 
     fn definition_and_carriers(&self) -> Result<(Definition, Vec<NamedCarrier>)> {
-        let SuiteReader { project, file, suite } = self;
+        let SuiteReader { project, file, suite, .. } = self;
         if suite.merge.is_some() {
             return Err(file
                 .error(&["merge"], "[merge] has no steps to merge")
@@ -235,7 +271,7 @@ impl<'a> SuiteReader<'a> {
 
     /// What the prompt's files define, with what the suite adds.
     fn definition(&self, mut definition: Definition) -> Result<Definition> {
-        let SuiteReader { project, file, suite } = self;
+        let SuiteReader { project, file, suite, .. } = self;
         let tools = suite.tools.as_ref().map(|it| embedded_json::tools(&it.read(project)?));
         let tools = tools.transpose().map_err(|error| file.place(&["tools"], error))?;
         let mut contract = suite.verdict.contract(file, project)?;
@@ -252,6 +288,7 @@ impl<'a> SuiteReader<'a> {
         }
         contract.schema = contract.schema.or(definition.contract.schema);
         definition.contract = contract;
+        definition.edition = self.edition;
         definition.input = definition.input.or(suite.input.clone());
         definition.examples.extend(suite.examples.iter().cloned());
         definition.tools.extend(tools.into_iter().flatten());
@@ -271,7 +308,7 @@ impl<'a> SuiteReader<'a> {
 
     /// Adds what restoring the role needs, beside its prompt's files.
     fn keep_written(&self, Definition { written, pipeline, .. }: &mut Definition) -> Result<()> {
-        let SuiteReader { project, file, suite } = self;
+        let SuiteReader { project, file, suite, .. } = self;
         written.keys = role_keys::extract(&file.text);
         for json in [&suite.verdict.schema, &suite.tools].into_iter().flatten() {
             written.files.extend(json.file(project)?);
@@ -310,7 +347,7 @@ impl<'a> SuiteReader<'a> {
     }
 
     fn scorer(&self, definition: &Definition) -> Result<Scorer> {
-        let SuiteReader { project, file, suite } = self;
+        let SuiteReader { project, file, suite, .. } = self;
         let mut scorer = suite.verdict.scorer(file, &project.root)?;
         let tools = || definition.tools.iter().map(|tool| tool.name.as_str());
         // A `command` carrier's agent may have tools of its own.
@@ -326,6 +363,7 @@ impl<'a> SuiteReader<'a> {
                 .map_err(|error| file.place(&["verdict", "judge"], error))?;
             scorer.judge = Some(self.judge(name, &definition.contract.labels)?.into());
         }
+        scorer.set_edition(self.edition);
         Ok(scorer)
     }
 
@@ -336,7 +374,7 @@ impl<'a> SuiteReader<'a> {
                 .error(&["verdict", "judge"], format!("the judge `{name}` {problem}"))
                 .remedy(remedy))
         };
-        let reader = SuiteReader::open(self.project, name)?;
+        let reader = self.open_other(name)?;
         let scorer = reader.suite.verdict.scorer(&reader.file, &self.project.root)?;
         if !reader.suite.steps.is_empty() {
             return mistake("is a pipeline", "a judge is one role");
@@ -392,7 +430,7 @@ impl<'a> SuiteReader<'a> {
         let judge = judge.transpose()?;
         let path = self.project.root.join(self.path("tasks", &self.suite.tasks)?);
         let mut tasks = Vec::new();
-        for row in tasks::read(&path, scorer.labels(&definition.contract))? {
+        for row in tasks::read_under(&path, scorer.labels(&definition.contract), self.edition)? {
             let judged = judge
                 .iter()
                 .map(|(judge, it)| it.request(&judge.task(&row.task, "…"), &judge.carrier));
@@ -405,6 +443,12 @@ impl<'a> SuiteReader<'a> {
                 });
             }
             tasks.push(row.task);
+        }
+        if self.edition >= Edition::SECOND
+            && let Some(unfilled) =
+                placeholders::unfilled(definition, &tasks).into_iter().find(|it| it.is_all)
+        {
+            return Err(self.file.place(&["input"], unfilled.error));
         }
         tasks.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(tasks)

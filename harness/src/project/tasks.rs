@@ -7,7 +7,7 @@ pub use given::given;
 use super::table::{self, Cell, Row, json};
 use super::{columns, limits, text};
 use crate::error::{Error, Result};
-use crate::role::{Message, Task};
+use crate::role::{Edition, Message, Task};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -26,6 +26,11 @@ pub struct TaskRow {
 
 /// The tasks in the order of the file. There is at least one, and no two share an id.
 pub fn read(path: &Path, labels: &[String]) -> Result<Vec<TaskRow>> {
+    read_under(path, labels, Edition::FIRST)
+}
+
+/// As [`read`], with all that a suite of this edition refuses.
+pub fn read_under(path: &Path, labels: &[String], edition: Edition) -> Result<Vec<TaskRow>> {
     let too_many = format!("more than the limit of {} tasks", limits::TASKS);
     const FEWER: &str = "split the suite, or keep a sample of its tasks";
     // A row takes two bytes at least, so most files need no counting.
@@ -35,15 +40,32 @@ pub fn read(path: &Path, labels: &[String]) -> Result<Vec<TaskRow>> {
     }
     let mut rows = Vec::new();
     let mut input_files = HashSet::new();
+    let (is_strict, mut total) = (edition >= Edition::SECOND, None::<(Arc<Path>, Error)>);
     table::read(path, &COLUMNS, &mut |row| {
         if rows.len() == limits::TASKS {
             return Err(row.error(&too_many).remedy(FEWER));
         }
-        let task = task(&row, labels)?;
+        if let Some((_, error)) = total.take().filter(|(file, _)| *file != row.file) {
+            return Err(error);
+        }
+        let as_total = columns::total(&row).filter(|_| is_strict && table::is_sheet(&row.file));
+        let task = task(&row, labels).map_err(|error| as_total.clone().unwrap_or(error))?;
+        total = as_total.map(|error| (row.file.clone(), error));
+        if is_strict {
+            columns::foreign_expected(&row).map_or(Ok(()), Err)?;
+            if task.variables.get("input").is_some_and(|it| table::is_lfs_pointer(it)) {
+                return Err(table::lfs_pointer(
+                    &input_file(&row).unwrap_or(row.file.to_path_buf()),
+                ));
+            }
+        }
         input_files.extend(input_file(&row).and_then(|path| path.canonicalize().ok()));
         rows.push(TaskRow { task, file: row.file, line: row.line });
         Ok(())
     })?;
+    if let Some((_, error)) = total {
+        return Err(error);
+    }
     if path.is_dir() && !input_files.is_empty() {
         // A file that a task takes its input from is not a task of its own.
         rows.retain(|row| !row.file.canonicalize().is_ok_and(|file| input_files.contains(&file)));
@@ -64,6 +86,10 @@ fn task(row: &Row, labels: &[String]) -> Result<Task> {
         row.cells.iter().filter(|(name, _)| &**name == "input" || !COLUMNS.contains(&&**name));
     let mut task = Task {
         id: row.cell("id").map(|id| columns::id(row, "id", id)).transpose()?.unwrap_or_default(),
+        typed: variables
+            .clone()
+            .filter_map(|(name, it)| Some((name.to_string(), it.typed()?)))
+            .collect(),
         variables: variables.map(|(name, cell)| (name.to_string(), lf(&cell.text()))).collect(),
         messages: messages(row)?,
         expected: columns::expected(row, labels)?,
@@ -78,6 +104,7 @@ fn task(row: &Row, labels: &[String]) -> Result<Task> {
             remedy: cause.remedy,
             ..row.error(format!("`input_file`: {}", cause.message))
         })?;
+        task.typed.remove("input");
         task.variables.insert("input".into(), lf(&input));
     }
     Ok(task)
@@ -109,12 +136,16 @@ fn messages(row: &Row) -> Result<Vec<Message>> {
     };
     let message = |turn: &Cell| {
         let Cell::Map { entries, .. } = turn else { return Err(fault("holds a bare value")) };
-        let field =
-            |name: &str| match entries.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)) {
-                Some((_, Cell::Text(text) | Cell::Bare(text))) => Ok(text),
-                _ => Err(fault(&format!("has a turn with no text in `{name}`"))),
-            };
-        let (speaker, content) = (field("role")?, lf(field("content")?));
+        let field = |name: &str| match entries
+            .iter()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+        {
+            Some((_, Cell::Text(text) | Cell::Bare(text))) => Ok(text.clone()),
+            Some((_, Cell::List(parts))) if name == "content" => text_of_parts(parts)
+                .ok_or_else(|| fault("has a turn with a part that is not text; only text is sent")),
+            _ => Err(fault(&format!("has a turn with no text in `{name}`"))),
+        };
+        let (speaker, content) = (field("role")?, lf(&field("content")?));
         if entries.len() > 2 {
             return Err(fault("has a turn with keys other than `role` and `content`"));
         }
@@ -127,6 +158,19 @@ fn messages(row: &Row) -> Result<Vec<Message>> {
         }
     };
     turns.iter().map(message).collect()
+}
+
+/// Content as chat APIs list it, a part a line: `[{"type": "text", "text": "Hi"}]`.
+fn text_of_parts(parts: &[Cell]) -> Option<String> {
+    let text = |part: &Cell| {
+        let part = part.typed().unwrap_or_else(|| part.text().into());
+        let kind = part["type"].as_str().unwrap_or("text");
+        let text =
+            part["text"].as_str().filter(|_| matches!(kind, "text" | "input_text" | "output_text"));
+        text.or(part.as_str()).map(String::from)
+    };
+    let texts: Vec<String> = parts.iter().map(text).collect::<Option<_>>()?;
+    (!texts.is_empty()).then(|| texts.join("\n"))
 }
 
 /// Names each task that has no id by its first words and a hash of its content, so that inserting

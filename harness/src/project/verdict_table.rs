@@ -107,7 +107,7 @@ impl VerdictTable {
                 .as_deref()
                 .map(|it| watch::program(it, root, "suites"))
                 .transpose()?,
-            judge: None,
+            ..Scorer::default()
         })
     }
 

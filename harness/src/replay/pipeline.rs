@@ -7,7 +7,7 @@ use super::scoring::Scoring;
 use super::single_call::SingleCall;
 use super::source::ReplySource;
 use crate::error::Result;
-use crate::measure::{structure, substance};
+use crate::measure::{in_one_format, structure, substance};
 use crate::role::{
     Api, Merge, NamedCarrier, OVERSIZED, Observation, Part, Passed, Pipeline, Reply, SKIPPED, Step,
     Task, UNREADABLE, is_answer, shown,
@@ -274,13 +274,14 @@ fn parts<'p>(
     producer: &Step,
     done: &StepResult,
 ) -> impl Iterator<Item = (&'p Part, Option<Value>)> {
-    let value = |part: &Part| match part.field.as_deref() {
-        None => Some(substance(&done.reply).into()),
+    let edition = producer.scorer.edition;
+    let value = move |part: &Part| match part.field.as_deref() {
+        None => Some(substance(&in_one_format(&done.reply, edition)).into()),
         Some(Part::VERDICT) if !producer.labels().is_empty() => {
             Some(done.observation.outcome.clone().into())
         }
         Some(path) => {
-            let (_, json) = structure(&done.reply)?;
+            let (_, json) = structure(&in_one_format(&done.reply, edition))?;
             path.split('.').try_fold(&json, |parent, key| parent.get(key)).cloned()
         }
     };

@@ -6,7 +6,7 @@ use super::throttle::Halt;
 use crate::carrier::process::Process;
 use crate::carrier::scrub_environment;
 use crate::error::{Error, Reason, Result};
-use crate::measure::{Reading, substance};
+use crate::measure::Reading;
 use crate::role::{
     ANSWERED, Contract, Judge, NamedCarrier, Observation, Program, Renderer, Reply, Request,
     Scorer, Task,
@@ -87,7 +87,7 @@ impl<'a> Scoring<'a> {
         } else if let Some((program, folder, cores)) = &self.command {
             let _core = cores.acquire().await;
             halt.check()?;
-            let printed = run(folder, program, task, reply).await?;
+            let printed = run(folder, program, task, &self.reading.substance(reply)).await?;
             observation.outcome = self.reading.printed(&printed);
         }
         Ok(observation)
@@ -96,7 +96,8 @@ impl<'a> Scoring<'a> {
 
 impl JudgeCaller<'_> {
     fn request(&self, task: &Task, reply: &Reply) -> Result<Request> {
-        self.renderer.request(&self.judge.task(task, &substance(reply)), &self.carrier.spec)
+        self.renderer
+            .request(&self.judge.task(task, &self.reading.substance(reply)), &self.carrier.spec)
     }
 
     fn call<'c>(&'c self, task: &'c Task, request: &'c Request, round: u32) -> Call<'c> {
@@ -112,14 +113,14 @@ impl JudgeCaller<'_> {
 }
 
 /// What the program prints for a reply. One that fails has given no verdict.
-async fn run(folder: &Path, program: &Program, task: &Task, reply: &Reply) -> Result<String> {
+async fn run(folder: &Path, program: &Program, task: &Task, reply: &str) -> Result<String> {
     let process = Process {
         arguments: &program.arguments,
         folder,
         environment: &[("ROLEDRIFT_TASK", &task.id)],
         timeout: COMMAND_TIMEOUT,
     };
-    let why = match process.run(substance(reply).as_bytes()).await {
+    let why = match process.run(reply.as_bytes()).await {
         Ok(done) if done.status.success() => {
             return Ok(scrub_environment(&String::from_utf8_lossy(&done.stdout)));
         }

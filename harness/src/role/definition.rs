@@ -1,6 +1,6 @@
 //! A role less its carriers and its version: enough to replay or restore it.
 
-use super::{Pipeline, SourceFile, Written, is_default};
+use super::{Edition, Pipeline, SourceFile, Written, is_default};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -54,6 +54,9 @@ pub struct Variable {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Definition {
+    /// The rules by which its files were read and its requests are made. It is in no fingerprint.
+    #[serde(skip_serializing_if = "is_default")]
+    pub edition: Edition,
     /// The system message.
     #[serde(with = "lines")]
     pub prompt: String,

@@ -1,6 +1,6 @@
 //! SHA-256 of all that can change behavior. Its value must never change under an upgrade.
 
-use super::{CarrierSpec, Contract, Definition, Pipeline, hash};
+use super::{CarrierSpec, Contract, Definition, Edition, Pipeline, hash};
 use serde_json::{Value, json};
 
 impl Definition {
@@ -41,7 +41,8 @@ impl Definition {
 
     /// The definition less what cannot change behavior, and less its steps, which have an essence of their own.
     fn essence(&self) -> Definition {
-        let mut essence = Definition { pipeline: None, ..self.clone().less_files() };
+        let mut essence =
+            Definition { pipeline: None, edition: Edition::FIRST, ..self.clone().less_files() };
         essence.contract.labels.sort();
         if !self.structured
             && let Some(schema) = &mut essence.contract.schema

@@ -4,6 +4,7 @@ mod artifact;
 mod carrier;
 mod consumer;
 mod definition;
+mod edition;
 mod exchange;
 mod fingerprint;
 pub mod hash;
@@ -28,6 +29,7 @@ pub use carrier::{
 };
 pub use consumer::{Consumer, ConsumerKind, Need};
 pub use definition::{Contract, Definition, Example, Tool, Variable};
+pub use edition::Edition;
 pub use exchange::{
     Finish, Message, ModelCall, Reply, Request, SentPrompt, Speaker, ToolCall, Usage,
 };

@@ -32,6 +32,7 @@ impl Step {
             *path.fold(producer, |parent, key| &mut parent[key]) = value.clone();
         }
         let mut task = task.clone();
+        task.typed.retain(|name, _| !producers.contains_key(name));
         task.variables.extend(producers.into_iter().map(|(name, value)| (name, value.to_string())));
         task
     }

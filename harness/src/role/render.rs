@@ -1,6 +1,11 @@
 //! A definition and a task to a request.
 
-use super::{CarrierSpec, Definition, Message, Request, Scorer, Step, Task, values, variable_name};
+mod typed;
+
+use super::{
+    CarrierSpec, Definition, Edition, Message, Request, Scorer, Step, Task, hash, values,
+    variable_name,
+};
 use crate::error::{Error, Reason, Result};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
@@ -15,6 +20,8 @@ pub struct Renderer<'a> {
     templates: Environment<'a>,
     /// Each variable as the templates spell it, to its name among a task's variables.
     spellings: BTreeMap<String, String>,
+    /// The variables that are taken with the type that a task gives them.
+    typed: BTreeSet<String>,
     paths: OnceLock<BTreeSet<String>>,
     /// One for each step of a pipeline.
     steps: Vec<(&'a Step, Renderer<'a>)>,
@@ -29,12 +36,17 @@ impl<'a> Renderer<'a> {
         let sources = [(PROMPT, prompt), (INPUT, definition.input.as_deref())];
         let templated = sources.iter().any(|(_, source)| source.is_some());
         let mut templates = if templated { environment() } else { Environment::empty() };
-        let mut spelled = BTreeSet::new();
+        let (mut spelled, mut typed) = (BTreeSet::new(), BTreeSet::new());
         for (name, source) in sources {
             let Some(source) = source else { continue };
             templates.add_template(name, source).map_err(template_error)?;
             let template = templates.get_template(name).map_err(template_error)?;
             spelled.extend(template.undeclared_variables(false));
+            if definition.edition >= Edition::SECOND {
+                let computed = typed::computed_with(source).into_iter();
+                typed.extend(computed.filter(|it| spelled.contains(*it)).map(variable_name));
+                templates.set_formatter(typed::print);
+            }
         }
         spelled.retain(|name| templates.globals().all(|(global, _)| global != name));
         if definition.input.is_none() {
@@ -45,6 +57,7 @@ impl<'a> Renderer<'a> {
             definition,
             templates,
             spellings: spellings.collect(),
+            typed,
             paths: OnceLock::new(),
             steps: Vec::new(),
         })
@@ -64,6 +77,7 @@ impl<'a> Renderer<'a> {
             definition,
             templates: Environment::empty(),
             spellings,
+            typed: BTreeSet::new(),
             paths: OnceLock::new(),
             steps,
         })
@@ -138,7 +152,36 @@ impl<'a> Renderer<'a> {
 
     /// The hash of all of `task` that can reach the model or its judge.
     pub fn task_hash(&self, task: &Task, scorer: &Scorer) -> String {
-        task.hash(|name| self.reads(name) || scorer.reads(name))
+        let of_text = task.hash(|name| self.reads(name) || scorer.reads(name));
+        match self.typed_values(task) {
+            typed if typed.is_empty() => of_text,
+            typed => hash::short(&(of_text, typed)),
+        }
+    }
+
+    /// The task's typed values, unless the same values as text would make the same request.
+    fn typed_values<'t>(&'t self, task: &'t Task) -> BTreeMap<&'t str, &'t serde_json::Value> {
+        let typed = |name: &'t String| Some((name.as_str(), self.typed_value(name, task)?));
+        let mut values: BTreeMap<_, _> = self.typed.iter().filter_map(typed).collect();
+        if !values.is_empty() {
+            let as_text = Task { typed: BTreeMap::new(), ..task.clone() };
+            let is_alike = |(name, _)| {
+                self.fill(name, task).is_ok_and(|it| self.fill(name, &as_text) == Ok(it))
+            };
+            if self.templates.templates().all(is_alike) {
+                values.clear();
+            }
+        }
+        values.extend(self.steps.iter().flat_map(|(_, step)| step.typed_values(task)));
+        values
+    }
+
+    fn typed_value<'t>(&self, name: &str, task: &'t Task) -> Option<&'t serde_json::Value> {
+        let declared = self.definition.variables.get(name);
+        let is_open = |value: &&serde_json::Value| {
+            declared.is_none_or(|it| !it.json && (it.default.is_none() || !value.is_null()))
+        };
+        task.typed.get(name).filter(|_| self.typed.contains(name)).filter(is_open)
     }
 
     /// For a pipeline it is the first step's, once the task is known to serve every step.
@@ -165,6 +208,13 @@ impl<'a> Renderer<'a> {
         messages.extend(task.messages.iter().cloned());
         match (&definition.input, task.variables.get(INPUT)) {
             (Some(_), _) => messages.push(Message::user(self.fill(INPUT, task)?)),
+            (None, _)
+                if definition.edition >= Edition::SECOND
+                    && task.typed.get(INPUT).is_some_and(typed::is_conversation) =>
+            {
+                return Err(Error::input(format!("`input` of task `{}` is a conversation", task.id))
+                    .remedy("put its list of turns under `messages`; to send it as JSON text, set input = \"{{ input }}\" in the suite"));
+            }
             (None, Some(input)) if !input.trim().is_empty() => messages.push(Message::user(input)),
             // The conversation's last turn is then the task.
             (None, _) if !task.messages.is_empty() => {}
@@ -183,6 +233,9 @@ impl<'a> Renderer<'a> {
     }
 
     fn value(&self, name: &str, task: &Task) -> Result<Option<Value>> {
+        if let Some(typed) = self.typed_value(name, task) {
+            return Ok(Some(values::from_json(typed)));
+        }
         let declared = self.definition.variables.get(name);
         let default = declared.and_then(|it| it.default.as_ref());
         let Some(text) = task.variables.get(name).filter(|it| !it.is_empty() || default.is_none())
@@ -217,6 +270,14 @@ impl<'a> Renderer<'a> {
         for (spelling, name) in &self.spellings {
             values.extend(self.value(name, task)?.map(|value| (spelling.clone(), value)));
         }
+        let as_written = |name: &String| {
+            let shown = typed::shown(&values::from_json(self.typed_value(name, task)?))?;
+            Some((shown, task.variables.get(name)?.clone()))
+        };
+        let written: BTreeMap<String, String> = self.typed.iter().filter_map(as_written).collect();
+        if !written.is_empty() {
+            values.insert(typed::WRITTEN.into(), Value::from(written));
+        }
         let rendered = self.templates.get_template(name).and_then(|it| it.render(values));
         rendered.map_err(|error| {
             let absent =
@@ -240,8 +301,14 @@ fn environment<'a>() -> Environment<'a> {
 }
 
 fn lacks(task: &Task, variable: &str) -> Error {
-    let columns: Vec<&str> = task.variables.keys().map(String::as_str).collect();
+    let is_answer = |name: &str| name.contains("expected");
+    let columns: Vec<&str> =
+        task.variables.keys().map(String::as_str).filter(|name| !is_answer(name)).collect();
+    let is_promptfoo = ["vars", "assert"].iter().any(|key| task.typed.contains_key(*key));
     let remedy = match variable {
+        _ if is_promptfoo => {
+            "these are promptfoo's tests: roledrift init --from promptfooconfig.yaml turns them into tasks".into()
+        }
         "expected" | "id" | "critical" | "tags" => {
             format!("`{variable}` is for the gate, and never reaches the model")
         }

@@ -1,6 +1,6 @@
 //! How a reply becomes an outcome. It belongs to the suite, and is in no fingerprint.
 
-use super::{CarrierSpec, Contract, Definition, Task, hash, is_default};
+use super::{CarrierSpec, Contract, Definition, Edition, Task, hash, is_default};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +20,13 @@ pub struct Scorer {
     pub command: Option<Program>,
     #[serde(skip_serializing_if = "is_default")]
     pub judge: Option<Box<Judge>>,
+    /// The rules by which it reads a reply. It is not in the hash.
+    #[serde(skip_serializing_if = "is_default")]
+    pub edition: Edition,
+    /// The last edition that read the golden's replies otherwise. It is in the hash, which
+    /// keeps the counts from before apart from those after.
+    #[serde(skip_serializing_if = "is_default")]
+    pub recounted: Edition,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,11 +79,25 @@ impl Scorer {
         self.judge.as_ref().is_some_and(|judge| judge.inputs.contains(variable))
     }
 
+    pub fn set_edition(&mut self, edition: Edition) {
+        self.edition = edition;
+        self.judge.iter_mut().for_each(|judge| judge.scorer.edition = edition);
+    }
+
+    /// Whether it differs from `other` in its edition alone.
+    pub fn is_later_edition_of(&self, other: &Scorer) -> bool {
+        self.edition > other.edition
+            && Scorer { recounted: other.recounted, ..self.clone() }.hash() == other.hash()
+    }
+
     pub fn hash(&self) -> String {
         match &self.judge {
             // A judge's names and the place of its files change no label.
-            Some(judge) => hash::short(&(judge.fingerprint(), judge.scorer.hash())),
-            None => hash::short(self),
+            Some(judge) => {
+                let scorer = Scorer { recounted: self.recounted, ..judge.scorer.clone() };
+                hash::short(&(judge.fingerprint(), scorer.hash()))
+            }
+            None => hash::short(&Scorer { edition: Edition::FIRST, ..self.clone() }),
         }
     }
 }
@@ -97,6 +118,8 @@ impl Judge {
         if self.definition.input.is_none() {
             variables.insert("input".into(), reply.into());
         }
-        Task { id: judged.id.clone(), variables, ..Task::default() }
+        let mut typed = judged.typed.clone();
+        typed.retain(|name, _| self.inputs.contains(name));
+        Task { id: judged.id.clone(), variables, typed, ..Task::default() }
     }
 }

@@ -8,6 +8,8 @@ pub struct Task {
     pub id: String,
     /// `input` and the other columns, by name, exactly as written but for CRLF, which is LF.
     pub variables: BTreeMap<String, String>,
+    /// Those that a JSON or YAML file gave as other than text.
+    pub typed: BTreeMap<String, serde_json::Value>,
     /// Earlier turns of the conversation.
     pub messages: Vec<Message>,
     /// The right label. It never reaches the model.

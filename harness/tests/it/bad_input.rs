@@ -119,7 +119,7 @@ fn a_golden_that_cannot_be_trusted_is_refused_by_name_and_kept() {
         (
             format!("<<<<<<< HEAD\n{golden}=======\n{golden}>>>>>>> topic\n"),
             ":1: holds merge-conflict markers",
-            "keep one side whole",
+            "side whole",
         ),
         (golden.replacen("\"format\": 1", "\"format\": 2", 1), "has format 2", "upgrade"),
         (r#"{"format": 2, "another": "shape"}"#.into(), "has format 2", "upgrade"),

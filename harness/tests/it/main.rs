@@ -13,6 +13,7 @@ mod compare;
 mod compat;
 mod diff;
 mod drift;
+mod editions;
 mod explain;
 mod faults;
 mod files;

@@ -237,7 +237,9 @@ fn a_variable_of_no_declared_type_is_never_misread() {
     for file in [("a.prompt", dotprompt), ("a.prompty", prompty)] {
         assert_eq!(turns(&sent(&[file], task.clone())), [("user", "[1]{\"a\": 1}")]);
     }
-    let project = role(&agreeing(), &[("a.prompty", "user:\n{{list|length}}")], task);
+    let counted = [("a.prompty", "user:\n{{list|length}}")];
+    assert_eq!(turns(&sent(&counted, task)), [("user", "1")]);
+    let project = role(&agreeing(), &counted, json!({"list": "[1]"}));
     project.run("status").exits(2).says("could be JSON or text");
 }
 

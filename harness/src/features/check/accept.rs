@@ -1,15 +1,15 @@
 //! Giving a change the smallest bump that its evidence allows, and recording it.
 
-use super::cases;
 use super::record::{Draft, failed};
 use super::trial::{Scope, Trial};
+use super::{cases, editions};
 use crate::command::{Hooks, StandingDrift};
 use crate::error::Result;
 use crate::gate::rules::{EVIDENCE_UNRECORDED, UNBUMPED_EDIT, UNEXERCISED_EDIT};
 use crate::gate::{self, Accepted, Behavior, Level, Plan, PriorEvidence, RoleResult};
 use crate::project::overwrite;
 use crate::replay::{Engine, Loaded};
-use crate::role::{Bump, CarrierRecord, Patch, Record, Renderer, hash};
+use crate::role::{Bump, CarrierRecord, Patch, Record, Renderer, UNREADABLE, hash};
 use crate::stats::{self, DecisionRule, Look};
 use crate::store::{changelog, goldens, new_record};
 
@@ -169,7 +169,8 @@ impl Acceptance<'_> {
     async fn new_golden(self, required: Bump, replays: Vec<RoleResult>) -> Result<Vec<RoleResult>> {
         let Acceptance { engine, plan, options } = self;
         let version = plan.version_after(required.max(options.bump));
-        let mut draft = Draft::fresh(engine, plan.role, version, None)?;
+        let role = editions::renewed(engine.project, plan.role)?;
+        let mut draft = Draft::fresh(engine, &role, version, None)?;
         let steady = gate::steady_tasks(&replays);
         draft.spare(|task| steady.contains(task.id.as_str()));
         let mut results = draft.draw().await;
@@ -218,7 +219,10 @@ impl Acceptance<'_> {
                 .filter(|counts| counts.hash == renderer.task_hash(task, &old.scorer))?;
             Some(&carrier_record.task(&task.id)?.tally)
         });
-        if old.scorer_hash == new.scorer_hash && !pairs.is_empty() {
+        // A later edition may read the very replies that an earlier one could not.
+        let is_read_alike = old.scorer.edition == new.scorer.edition
+            || pairs.iter().all(|pair| !pair.before.outcomes.contains_key(UNREADABLE));
+        if old.scorer_hash == new.scorer_hash && is_read_alike && !pairs.is_empty() {
             let rule = DecisionRule { settings: &role.settings, comparisons: new.carriers.len() };
             result.set_compared(&pairs, stats::compare(&pairs, rule, Look::Only));
         } else {

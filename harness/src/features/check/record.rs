@@ -1,5 +1,6 @@
 //! Recording a golden, and its upkeep.
 
+use super::editions;
 use crate::error::{Error, Result};
 use crate::gate::{self, Behavior, Plan, RoleResult};
 use crate::replay::sampler::{Sampler, Subject};
@@ -88,6 +89,7 @@ impl<'a> Draft<'a> {
         let definition = &golden.definition;
         let renderer = Renderer::new(definition)?;
         let same_scorer = golden.scorer_hash == role.scorer.hash();
+        let is_read_again = role.scorer.is_later_edition_of(&golden.scorer);
         let mut depths = depths(role, samples);
         let mut samplers = Vec::new();
         for carrier_record in &golden.carriers {
@@ -130,7 +132,7 @@ impl<'a> Draft<'a> {
             let hash = renderer.task_hash(task, &golden.scorer);
             let counts = golden.carriers[0].task(&task.id);
             samples.is_none()
-                && same_scorer
+                && (same_scorer || is_read_again)
                 && counts.is_some_and(|it| it.shallow && it.hash == hash)
         });
         Ok(draft)
@@ -199,7 +201,8 @@ impl<'a> Draft<'a> {
         let same_counts = |old: &Record| {
             old.carriers.iter().zip(&self.record.carriers).all(|(a, b)| a.tasks == b.tasks)
         };
-        !kept.is_some_and(same_counts)
+        !kept
+            .is_some_and(|old| old.scorer.edition == self.record.scorer.edition && same_counts(old))
     }
 
     pub fn record(&self) -> &Record {
@@ -260,7 +263,9 @@ pub async fn record(
     options: RecordOptions,
 ) -> Result<Vec<RoleResult>> {
     let mut results = Vec::new();
-    for plan in super::cases::plans(roles)? {
+    let mut roles = editions::for_record(engine.project, roles, options.force)?;
+    editions::bring_in_reading(engine, &mut roles).await?;
+    for plan in super::cases::plans(&roles)? {
         match draft(engine, &plan, options)? {
             Some(draft) if engine.is_dry_run() => results.extend(draft.expected(plan.last_golden)?),
             Some(draft) => results.extend(finish(engine, &plan, draft).await?),

@@ -22,7 +22,8 @@ pub async fn draw(
     slice: Slice,
 ) -> Result<(Vec<RoleResult>, Vec<RecordShard>)> {
     let (mut results, mut parts) = (Vec::new(), Vec::new());
-    for plan in super::cases::plans(roles)? {
+    let roles = super::editions::for_record(engine.project, roles, options.force)?;
+    for plan in super::cases::plans(&roles)? {
         let Some(mut draft) = record::draft(engine, &plan, options)? else {
             results.extend(gate::judge(&plan, Vec::new()));
             continue;
@@ -58,7 +59,8 @@ pub async fn join(
     parts: &[RecordShard],
 ) -> Result<Vec<RoleResult>> {
     let mut results = Vec::new();
-    for plan in super::cases::plans(roles)? {
+    let roles = super::editions::for_record(engine.project, roles, options.force)?;
+    for plan in super::cases::plans(&roles)? {
         let own = || parts.iter().filter(|part| part.result.role == plan.role.name);
         if let Some(failed) = own().find(|part| part.result.error.is_some()) {
             results.push(failed.result.clone());

@@ -13,4 +13,10 @@ crate::gate::declare_rules! {
     CODE_UNWATCHED = "code-unwatched", Notice, "carriers.md#your-own-program",
         "No file of a `command` carrier's program is in the fingerprint. From `record` and `accept` it is a warning.",
         "List the code under `watch`.";
+    EARLIER_RULES = "earlier-rules", Warning, "versions.md#upgrading-roledrift",
+        "The role was recorded under an earlier edition of roledrift's rules, and keeps them. The latest would send it, fingerprint it or refuse it otherwise.",
+        "Mend what the message names, if anything. Then run `accept --bump minor`.";
+    UNFILLED_PLACEHOLDER = "unfilled-placeholder", Warning, "tasks.md#values-in-a-template",
+        "A prompt or `input` has a placeholder, such as `{question}`, that names a column and is sent as written.",
+        "Write `{{ question }}`, with `template = true` for a prompt.";
 }

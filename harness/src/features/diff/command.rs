@@ -10,7 +10,7 @@ use crate::error::{Error, Exit, Result};
 use crate::gate::{Behavior, ExitPolicy, Finding, Level, RoleResult, Run, plural};
 use crate::measure::{Reading, label_key};
 use crate::project::Project;
-use crate::role::{Contract, Scorer, Settings, parse_version};
+use crate::role::{Contract, Edition, Scorer, Settings, parse_version};
 use crate::stats::DecisionRule;
 use crate::store::goldens;
 use std::collections::HashSet;
@@ -58,8 +58,12 @@ pub struct Args {
 
 pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let contract = Contract { labels: args.labels()?, ..Contract::default() };
-    let scorer =
-        Scorer { field: args.field.clone(), pattern: args.pattern.clone(), ..Scorer::default() };
+    let scorer = Scorer {
+        field: args.field.clone(),
+        pattern: args.pattern.clone(),
+        edition: Edition::LATEST,
+        ..Scorer::default()
+    };
     let reads_replies = !contract.labels.is_empty() || scorer.pattern.is_some();
     let reading = reads_replies.then(|| Reading::new(&scorer, &contract)).transpose()?;
     let verdicts = Verdicts {

@@ -60,7 +60,7 @@ impl Restorer<'_> {
         files.iter().for_each(|file| staged.put(file.clone()));
         staged.put(old_suite.with_content(&document.to_string()));
         let mut restoration = Restoration {
-            project: Project::as_staged(root, staged)?,
+            project: self.as_staged(staged)?,
             files,
             suite: None,
             config: None,
@@ -135,6 +135,12 @@ impl Restorer<'_> {
         Ok(document)
     }
 
+    fn as_staged(&self, staged: Staged) -> Result<Project> {
+        let mut project = Project::as_staged(&self.project.root, staged)?;
+        project.restoring = Some((self.role.into(), self.target.definition.edition));
+        Ok(project)
+    }
+
     fn has_its_carriers(&self, staged: &Project) -> bool {
         suite::member(staged, self.role).is_ok_and(|member| {
             let carrier_records = self.target.carriers.iter().map(|it| less_code(&it.carrier));
@@ -193,7 +199,7 @@ impl Restorer<'_> {
             }
             let mut staged = restoration.project.staged.clone();
             staged.put(config.with_content(&whole.text));
-            restoration.project = Project::as_staged(root, staged)?;
+            restoration.project = self.as_staged(staged)?;
             restoration.config = Some((config, added));
         }
         Ok(names)

@@ -92,7 +92,7 @@ fn reply(artifact: &Artifact, step: &Step) -> Reply {
         finish: details.finish,
         ..Reply::default()
     };
-    match payload(&stored, &step.definition.contract).0 == artifact.payload {
+    match payload(&stored, &step.definition.contract, step.scorer.edition).0 == artifact.payload {
         true => stored,
         false => Reply { text: shown(&artifact.payload), ..stored },
     }

@@ -6,7 +6,7 @@ use crate::store;
 
 /// It has no verdict yet.
 pub fn artifact(release: &Release, task: &str, reply: &Reply) -> Artifact {
-    let (payload, text) = payload(reply, &release.definition.contract);
+    let (payload, text) = payload(reply, &release.definition.contract, release.scorer.edition);
     Artifact {
         id: format!("{:032x}", unique()),
         task: task.into(),

@@ -1,6 +1,8 @@
 //! Verdicts in prose: a `Verdict: …` line, or a label that stands alone.
 
-use crate::measure::label::{is_blank, label_key, match_label};
+use super::notation;
+use crate::measure::label::{Labels, is_blank};
+use crate::role::Edition;
 
 /// Words that may precede a marker at the start of a sentence, as in "Final verdict:".
 const LEAD_WORDS: [&str; 8] = ["final", "my", "our", "overall", "the", "revised", "updated", "so"];
@@ -21,8 +23,8 @@ pub(super) struct Markers<'t> {
     pub mid_sentence: Option<&'t str>,
 }
 
-/// Finds `marker`, which is a [`label_key`], before a colon or as a heading.
-pub(super) fn markers<'t>(prose: &'t str, marker: &str) -> Markers<'t> {
+/// Finds `marker`, which is a [`Labels::key`], before a colon or as a heading.
+pub(super) fn markers<'t>(prose: &'t str, marker: &str, labels: Labels) -> Markers<'t> {
     let mut found = Markers::default();
     let mut end = prose.len();
     for clause in prose.split_inclusive([':', '：', '\n']).rev() {
@@ -38,7 +40,7 @@ pub(super) fn markers<'t>(prose: &'t str, marker: &str) -> Markers<'t> {
         };
         let words = words.trim_end_matches(|c| is_blank(c) || is_emphasis(c));
         let near = words.ceil_char_boundary(words.len().saturating_sub(marker.len() + SLACK));
-        let key = label_key(&words[near..]);
+        let key = labels.key(&words[near..]);
         let Some(lead) = key.strip_suffix(marker) else { continue };
         if lead.ends_with(|c: char| c.is_ascii_alphanumeric()) {
             continue;
@@ -62,14 +64,20 @@ pub(super) fn first_line(text: &str) -> Option<&str> {
 
 /// The label that `text` is, once Markdown, quotes and a full stop are peeled off. Each layer is
 /// tried in turn, since a label may itself end in such a character.
-pub(super) fn whole_label<'a>(text: &str, labels: &'a [String]) -> Option<&'a str> {
+pub(super) fn whole_label<'a>(text: &str, labels: Labels<'a>) -> Option<&'a str> {
     let mut text = text.trim_matches(is_blank);
     if text.len() > longest(labels) {
         return None;
     }
     for _ in 0..=MOST_PEELED {
-        if let Some(label) = match_label(text, labels) {
+        if let Some(label) = labels.find(text) {
             return Some(label);
+        }
+        if labels.edition >= Edition::SECOND
+            && let Some(inner) = notation::unwrapped(text, labels)
+        {
+            text = inner.trim_matches(is_blank);
+            continue;
         }
         // A dash is a bullet only before a space, and otherwise a sign.
         let peeled = (text.strip_prefix("- "))
@@ -83,7 +91,7 @@ pub(super) fn whole_label<'a>(text: &str, labels: &'a [String]) -> Option<&'a st
 }
 
 /// The label that begins a line, where the rest is its explanation and not a second label.
-pub(super) fn leading_label<'a>(line: &str, labels: &'a [String]) -> Option<&'a str> {
+pub(super) fn leading_label<'a>(line: &str, labels: Labels<'a>) -> Option<&'a str> {
     whole_label(line, labels).or_else(|| {
         let (label, rest) = split_label(line, labels)?;
         let rest = rest.trim_start_matches(|c| is_blank(c) || matches!(c, '/' | '|' | '('));
@@ -93,15 +101,27 @@ pub(super) fn leading_label<'a>(line: &str, labels: &'a [String]) -> Option<&'a 
     })
 }
 
+/// The label of an option that is quoted with its text, as in `(B) the second valve`, and that text.
+pub(super) fn option<'a, 't>(line: &'t str, labels: Labels<'a>) -> Option<(&'a str, &'t str)> {
+    let near = &line[..line.floor_char_boundary(longest(labels))];
+    near.match_indices([')', ']', '）', '】', '、', '．']).find_map(|(at, mark)| {
+        let rest = &line[at + mark.len()..];
+        let is_parted = !mark.is_ascii() || rest.trim_start_matches(is_emphasis).starts_with(' ');
+        let is_fraction = mark == "．" && rest.starts_with(char::is_numeric);
+        let label = whole_label(&line[..at], labels).filter(|_| is_parted && !is_fraction)?;
+        Some((label, rest))
+    })
+}
+
 /// The label that stands alone on the first or last line, unless another has a line too.
-pub(super) fn lone_label<'a>(text: &str, labels: &'a [String]) -> Option<&'a str> {
+pub(super) fn lone_label<'a>(text: &str, labels: Labels<'a>) -> Option<&'a str> {
     let label = whole_label(lines(text).next()?, labels)
         .or_else(|| whole_label(lines(text).next_back()?, labels))?;
     lines(text).all(|line| whole_label(line, labels).is_none_or(|it| it == label)).then_some(label)
 }
 
 /// The longest label that ends at a break, and what follows the break.
-fn split_label<'a, 't>(line: &'t str, labels: &'a [String]) -> Option<(&'a str, &'t str)> {
+pub(super) fn split_label<'a, 't>(line: &'t str, labels: Labels<'a>) -> Option<(&'a str, &'t str)> {
     let near = &line[..line.floor_char_boundary(longest(labels))];
     near.char_indices().rev().find_map(|(at, _)| {
         let rest = BREAKS.iter().find_map(|mark| line[at..].strip_prefix(mark))?;
@@ -115,8 +135,8 @@ fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.lines().map(str::trim).filter(move |line| !is_markup(line) && !opens_fence(line))
 }
 
-fn longest(labels: &[String]) -> usize {
-    2 * labels.iter().map(String::len).max().unwrap_or(0) + SLACK
+fn longest(labels: Labels) -> usize {
+    2 * labels.names.iter().map(String::len).max().unwrap_or(0) + SLACK
 }
 
 fn is_emphasis(c: char) -> bool {

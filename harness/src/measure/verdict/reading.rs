@@ -1,7 +1,9 @@
 //! A scorer and a contract, made ready to read many replies.
 
+use super::outcome::outcome_under;
 use crate::error::{Error, Result};
-use crate::measure::label::match_label;
+use crate::measure::formats::in_one_format;
+use crate::measure::label::Labels;
 use crate::measure::{list, reasoning};
 use crate::role::{
     ANSWERED, Contract, Finish, Observation, REFUSED, Reply, Scorer, TRUNCATED, ToolVerdict,
@@ -52,11 +54,12 @@ impl<'a> Reading<'a> {
     /// to label the reply, the outcome is [`ANSWERED`].
     pub fn observe(&self, reply: &Reply) -> Observation {
         let mut observation = Observation::of(self.outcome(reply));
-        list::measure(reply, self.schema.as_ref(), self.scorer.field(), &mut observation);
+        list::measure(reply, self.schema.as_ref(), self.scorer, &mut observation);
         observation
     }
 
     pub fn outcome(&self, reply: &Reply) -> String {
+        let reply = &*in_one_format(reply, self.scorer.edition);
         let is_cut = reply.finish == Finish::Truncated;
         let is_delegated = self.scorer.command.is_some() || self.scorer.judge.is_some();
         let label = match (&self.pattern, &self.scorer.tool) {
@@ -70,12 +73,12 @@ impl<'a> Reading<'a> {
                 let tool_calls =
                     reply.tool_calls.iter().filter(|call| call.name == *tool).cloned().collect();
                 let calls = Reply { tool_calls, finish: reply.finish, ..Reply::default() };
-                Some(super::outcome(&calls, self.labels, self.scorer.field()))
+                Some(self.stated(&calls))
             }
             _ if is_delegated || self.labels.is_empty() => {
                 (!is_cut && !substance(reply).is_empty()).then(|| ANSWERED.into())
             }
-            _ => Some(super::outcome(reply, self.labels, self.scorer.field())),
+            _ => Some(self.stated(reply)),
         };
         label.unwrap_or_else(|| if is_cut { TRUNCATED } else { UNREADABLE }.into())
     }
@@ -84,8 +87,18 @@ impl<'a> Reading<'a> {
     pub fn printed(&self, stdout: &str) -> String {
         match self.labels {
             [] => self.label(stdout).unwrap_or_else(|| UNREADABLE.into()),
-            labels => super::outcome(&Reply::text(stdout), labels, self.scorer.field()),
+            _ => self.stated(&Reply::text(stdout)),
         }
+    }
+
+    /// The [`substance`] of a reply, whatever the format of its reasoning.
+    pub fn substance(&self, reply: &Reply) -> String {
+        substance(&in_one_format(reply, self.scorer.edition))
+    }
+
+    fn stated(&self, reply: &Reply) -> String {
+        let labels = Labels { names: self.labels, edition: self.scorer.edition };
+        outcome_under(reply, labels, self.scorer.field())
     }
 
     fn matched(&self, pattern: &Regex, text: &str, is_cut: bool) -> Option<String> {
@@ -100,7 +113,7 @@ impl<'a> Reading<'a> {
         let text = text.trim();
         match self.labels {
             [] => (1..=LONGEST_VERDICT).contains(&text.len()).then(|| text.into()),
-            labels => match_label(text, labels).map(str::to_owned),
+            names => Labels { names, edition: self.scorer.edition }.find(text).map(str::to_owned),
         }
     }
 }

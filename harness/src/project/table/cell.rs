@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::role::variable_name;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -33,8 +34,33 @@ impl Cell {
         }
     }
 
+    /// The value, unless it is text. In YAML, as in its version 1.2, `no` and `007` are text.
+    pub fn typed(&self) -> Option<Value> {
+        match self {
+            Cell::Text(_) => None,
+            other => Some(other.value()).filter(|value| !value.is_string()),
+        }
+    }
+
+    fn value(&self) -> Value {
+        match self {
+            Cell::Empty => Value::Null,
+            Cell::Text(text) => text.replace("\r\n", "\n").into(),
+            Cell::Bare(text) => match text.as_str() {
+                "true" | "True" | "TRUE" => true.into(),
+                "false" | "False" | "FALSE" => false.into(),
+                "null" | "Null" | "NULL" | "~" => Value::Null,
+                text => serde_json::from_str(text).map_or_else(|_| text.into(), Value::Number),
+            },
+            Cell::List(items) => items.iter().map(Cell::value).collect(),
+            Cell::Map { entries, .. } => {
+                entries.iter().map(|(key, cell)| (key.clone(), cell.value())).collect()
+            }
+        }
+    }
+
     fn json(&self) -> String {
-        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        let quoted = |text: &str| Value::from(text).to_string();
         let is_literal =
             |text: &str| !text.starts_with('"') && serde_json::from_str::<IgnoredAny>(text).is_ok();
         match self {

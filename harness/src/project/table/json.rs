@@ -15,7 +15,27 @@ use std::sync::Arc;
 pub fn documents(text: &str, file: &Path, line: usize) -> Result<Vec<Cell>> {
     let mut builder = JsonBuilder { text, file, counted: 0, line };
     let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    values.map(|raw| builder.cell(raw.map_err(|cause| invalid(file, line, &cause))?, 0)).collect()
+    let fault =
+        |cause| foreign_word(text, file, line, &cause).unwrap_or(invalid(file, line, &cause));
+    values.map(|raw| builder.cell(raw.map_err(fault)?, 0)).collect()
+}
+
+/// Names a value that Python or JavaScript writes and JSON lacks, where that is the fault.
+fn foreign_word(text: &str, file: &Path, line: usize, cause: &serde_json::Error) -> Option<Error> {
+    const WORDS: [(&str, &str); 7] = [
+        ("NaN", "null"),
+        ("nan", "null"),
+        ("Infinity", "null"),
+        ("undefined", "null"),
+        ("None", "null"),
+        ("True", "true"),
+        ("False", "false"),
+    ];
+    let faulty = text.split('\n').nth(cause.line().checked_sub(1)?)?;
+    let before = faulty.get(..cause.column())?.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let (word, instead) = WORDS.into_iter().find(|it| faulty[before.len()..].starts_with(it.0))?;
+    let message = format!("invalid JSON: `{word}` is not a JSON value; write `{instead}`");
+    Some(Error::at(file, line + cause.line() - 1, message))
 }
 
 pub(super) fn read_lines(file: &Arc<Path>, known: &[&str], visit: Visit) -> Result<()> {
@@ -38,8 +58,11 @@ pub(super) fn read_lines(file: &Arc<Path>, known: &[&str], visit: Visit) -> Resu
         }
         // Files that were joined end to end keep their byte order marks.
         let text = text::check(&bytes, file, line)?.trim_start_matches('\u{feff}').trim_end();
-        let values = documents(text, file, line).map_err(|error| {
-            error.remedy("JSONL holds one whole object a line; other JSON goes in a .json file")
+        let values = documents(text, file, line).map_err(|error| match error.remedy {
+            Some(_) => {
+                error.remedy("JSONL holds one whole object a line; other JSON goes in a .json file")
+            }
+            None => error,
         })?;
         for value in values {
             let Cell::Map { line, entries } = value else {

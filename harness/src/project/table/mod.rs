@@ -81,6 +81,12 @@ impl TableFormat {
 }
 
 fn read_file(file: &Arc<Path>, format: TableFormat, known: &[&str], visit: Visit) -> Result<()> {
+    // Far more than a pointer's three lines.
+    if file.metadata().is_ok_and(|it| it.is_file() && it.len() < 1024)
+        && std::fs::read_to_string(file).is_ok_and(|text| is_lfs_pointer(&text))
+    {
+        return Err(lfs_pointer(file));
+    }
     let whole = || text::read(file, limits::FILE_BYTES);
     let documents = match format {
         TableFormat::Delimited => return delimited::read(file, known, visit),
@@ -94,6 +100,21 @@ fn read_file(file: &Arc<Path>, format: TableFormat, known: &[&str], visit: Visit
         }
     };
     read_documents(file, documents, known, visit)
+}
+
+/// Whether `text` is what Git LFS leaves in place of a file that it has not fetched.
+pub fn is_lfs_pointer(text: &str) -> bool {
+    text.starts_with("version https://git-lfs.github.com/spec/") && text.contains("\noid ")
+}
+
+pub fn lfs_pointer(file: &Path) -> Error {
+    Error::in_file(file, "is a Git LFS pointer, and not the file itself")
+        .remedy("run git lfs pull; in GitHub Actions, check out with lfs: true")
+}
+
+/// Whether the file is one that a spreadsheet saves.
+pub fn is_sheet(file: &Path) -> bool {
+    matches!(TableFormat::of(file), Some(TableFormat::Delimited | TableFormat::Workbook))
 }
 
 /// Each JSON or YAML document is a list of rows, an object whose `tasks` is one, or a row.
