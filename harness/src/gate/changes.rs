@@ -2,7 +2,7 @@
 
 use super::contract;
 use super::finding::listed;
-use crate::role::{CarrierSpec, Definition, Record, Step};
+use crate::role::{CarrierRecord, CarrierSpec, Definition, Record, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -113,21 +113,35 @@ fn step_changes(old: &Definition, new: &Definition) -> Vec<Change> {
     found
 }
 
-/// The carriers of `old` that none of `carriers` is compared with.
+/// The carrier record of `old` whose place or name `carrier`, another of its carriers, has taken.
+/// The first place counts, since `run` calls the first carrier unless it is told another.
+pub fn displaced<'a>(old: &'a Record, carriers: &[(&str, &CarrierSpec)], at: usize) -> Option<&'a CarrierRecord> {
+    let (name, spec) = carriers[at];
+    let is_listed = |spec: &CarrierSpec| carriers.iter().any(|it| it.1 == spec);
+    let first = old.carriers.first().filter(|it| at == 0 && is_listed(&it.carrier));
+    let namesake = old.carriers.iter().find(|it| it.name == name);
+    old.carriers.iter().find(|it| it.carrier == *spec)?;
+    first.into_iter().chain(namesake).find(|it| it.carrier != *spec)
+}
+
+/// The carriers of `old` that none of `carriers` is compared with, and those that have traded places.
 pub fn dropped<'a>(
     old: &Record,
     carriers: impl Iterator<Item = (&'a str, &'a CarrierSpec)>,
 ) -> Vec<Change> {
+    let carriers: Vec<_> = carriers.collect();
     let compared: Vec<&str> =
-        carriers.map(|(name, spec)| old.baseline(name, spec).name.as_str()).collect();
-    let gone = old
-        .carriers
-        .iter()
-        .filter(|carrier_record| !compared.contains(&carrier_record.name.as_str()));
-    gone.map(|carrier_record| {
-        Change::new("carrier", format!("carrier {} dropped", carrier_record.name))
-    })
-    .collect()
+        carriers.iter().map(|(name, spec)| old.baseline(name, spec).name.as_str()).collect();
+    let gone = old.carriers.iter().filter(|it| !compared.contains(&it.name.as_str()));
+    let traded = (0..carriers.len()).filter_map(|at| {
+        let (was, (name, spec)) = (displaced(old, &carriers, at)?, carriers[at]);
+        Some(match was.name == name {
+            true => format!("carrier {name} is what {} was", old.baseline(name, spec).name),
+            false => format!("first carrier: {} → {name}", was.name),
+        })
+    });
+    let summaries = gone.map(|it| format!("carrier {} dropped", it.name)).chain(traded);
+    summaries.map(|summary| Change::new("carrier", summary)).collect()
 }
 
 /// All that differs between two recorded versions, each change once.

@@ -55,7 +55,9 @@ fn described(plan: &Plan, carrier: &NamedCarrier, result: RoleResult) -> RoleRes
         && (plan.edited || result.behavior != Behavior::Untouched)
     {
         let carrier_record = record.baseline(&carrier.name, &carrier.spec);
-        result.baseline = Some(format!("{} on {}", record.version, carrier_record.name));
+        let planned = plan.carriers.iter().find(|it| it.carrier.name == carrier.name);
+        let compared_with = planned.map_or(carrier_record, |it| it.baseline);
+        result.baseline = Some(format!("{} on {}", record.version, compared_with.name));
         result.changes = changes(
             (&record.definition, &carrier_record.carrier),
             (&role.definition, &carrier.spec),

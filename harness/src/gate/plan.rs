@@ -1,12 +1,13 @@
 //! All that can be said of a role without a call, and which carriers need one.
 
+use super::changes::displaced;
 use super::contract::{self, ContractChange};
 use super::coverage::{Gaps, pairs};
 use super::finding::{Finding, command, listed, plural};
 use super::rules::{CONTRACT_ADDITION, CONTRACT_BREAK, GOLDEN_MISSING, VERSION_REGRESSED};
 use crate::error::Result;
 use crate::role::{
-    Api, Bump, CarrierRecord, History, NamedCarrier, Record, Renderer, Role, Task, hash,
+    Api, Bump, CarrierRecord, Edition, History, NamedCarrier, Record, Renderer, Role, Task, hash,
 };
 use crate::stats::{self, Comparison, Decision, DecisionRule, Look};
 
@@ -35,6 +36,8 @@ pub struct CarrierPlan<'a> {
     pub edited: bool,
     /// Whether no request shows that edit.
     pub unexercised: bool,
+    /// Whether it took another's place, under an edition to which that is no edit.
+    pub unnoticed_trade: bool,
     pub prior: PriorEvidence<'a>,
 }
 
@@ -87,8 +90,32 @@ impl<'a> Plan<'a> {
                 let edited = !is_recorded(print);
                 plan.carriers.push(plan_carrier(role, carrier, edited, latest, golden)?);
             }
+            plan.compare_traded(latest, golden);
         }
         Ok(plan)
+    }
+
+    /// A carrier that took another's place is an edit, and is compared with that one.
+    fn compare_traded(&mut self, latest: &'a Record, golden: &'a Record) {
+        let role = self.role;
+        let listed: Vec<_> = role.carriers.iter().map(|it| (it.name.as_str(), &it.spec)).collect();
+        for (at, carrier) in self.carriers.iter_mut().enumerate() {
+            let Some(was) = displaced(latest, &listed, at) else { continue };
+            if golden.definition.edition < Edition::SECOND {
+                carrier.unnoticed_trade = true;
+                continue;
+            }
+            let own = std::mem::replace(&mut carrier.baseline, golden.baseline(&was.name, &was.carrier));
+            (self.edited, carrier.edited) = (true, true);
+            // The golden has the counts of both, which may settle it with no call.
+            let pairs = pairs(&role.tasks, carrier.baseline, |_, task| Some(&own.task(&task.id)?.tally));
+            let rule = DecisionRule { settings: &role.settings, comparisons: listed.len() };
+            let counted = matches!(carrier.prior, PriorEvidence::Golden).then(|| stats::compare(&pairs, rule, Look::Only));
+            carrier.prior = match counted.filter(|it| it.decision != Decision::Undecided) {
+                Some(comparison) => PriorEvidence::Evidence(own, Box::new(comparison)),
+                None => PriorEvidence::Unknown,
+            };
+        }
     }
 
     /// For a role that a change did not touch: what its base left unaccepted is not this change's to answer for.
@@ -226,7 +253,7 @@ fn plan_carrier<'a>(
         }
         _ => PriorEvidence::Unknown,
     };
-    Ok(CarrierPlan { carrier, baseline, edited, unexercised, prior })
+    Ok(CarrierPlan { carrier, baseline, edited, unexercised, unnoticed_trade: false, prior })
 }
 
 /// The carrier record of `record` that was sent the very requests that `role` would send now.

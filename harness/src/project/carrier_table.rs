@@ -4,7 +4,7 @@ use super::toml_file::TomlFile;
 use super::watch;
 use crate::error::Result;
 use crate::role::{
-    Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier, Prices,
+    Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, Edition, NamedCarrier, Prices,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -69,6 +69,29 @@ fn is_secret(name: &str) -> bool {
     const MARKS: [&str; 8] =
         ["auth", "key", "token", "secret", "cookie", "password", "credential", "sig"];
     MARKS.iter().any(|mark| name.to_lowercase().contains(mark))
+}
+
+/// Whether a header says only who calls. `x-portkey-config` and `x-routing-key` say what answers.
+fn is_credential(name: &str) -> bool {
+    const ENDINGS: [&str; 12] = ["auth", "authorization", "authentication", "key", "token", "secret", "cookie", "password", "credential", "credentials", "sig", "signature"];
+    const ROUTING: [&str; 8] = ["virtual", "routing", "route", "partition", "shard", "model", "prompt", "config"];
+    let mut words = name.rsplit(['-', '_']);
+    words.next().is_some_and(|last| ENDINGS.iter().any(|it| last.ends_with(it)))
+        && words.next().is_none_or(|it| !ROUTING.contains(&it))
+}
+
+/// A carrier of the config, with all that `edition` fingerprints of it.
+pub fn under(edition: Edition, carrier: &NamedCarrier, root: &Path) -> Result<NamedCarrier> {
+    let NamedCarrier { name, mut spec, connection } = carrier.clone();
+    if let Some(program) = &mut spec.command {
+        watch::fit_files(program, root, "", edition)?;
+    }
+    if edition >= Edition::SECOND {
+        let withheld = connection.secret_headers.keys().chain(connection.headers_env.keys());
+        let digest = |header: &String| Some((header.clone(), connection.header_digest(header)?));
+        spec.headers.extend(withheld.filter(|it| !is_credential(it)).filter_map(digest));
+    }
+    Ok(NamedCarrier { name, spec, connection })
 }
 
 fn is_variable_name(name: &str) -> bool {

@@ -170,6 +170,17 @@ fn moved_from(top: &Path, tree: &Path, commit: &str, root: &Path) -> Result<Opti
     Ok(gone.filter_map(|it| Some(tree.join(it.parent()?))).max_by_key(shared_suites))
 }
 
+/// The untracked files under `folder` that git ignores. Both are from `root`. Outside a clone there are none.
+pub fn ignored(root: &Path, folder: &str) -> HashSet<String> {
+    let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard"];
+    let mut git = command(&root.join(folder).join("."), list);
+    // A hook is given these, which would make git take the folder for the whole work tree.
+    git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE");
+    let files = output(git).unwrap_or_default();
+    let slash = if folder.is_empty() { "" } else { "/" };
+    files.split_terminator('\0').map(|file| format!("{folder}{slash}{file}")).collect()
+}
+
 /// Where git looks for the pre-commit hook, from the working folder.
 pub fn pre_commit_hook() -> Result<String> {
     git(Path::new("."), ["rev-parse", "--git-path", "hooks/pre-commit"])

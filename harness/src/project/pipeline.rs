@@ -65,11 +65,16 @@ impl Assembly<'_> {
                 format!("`{role}` is a pipeline, and takes no pass, input, skill or checkpoint");
             return Err(wired.mistake("role", message, "list its steps here instead"));
         }
+        let other;
         let carrier = match &table.carrier {
             None => &carriers[0],
             Some(name) => match carriers.iter().find(|it| it.name == *name) {
                 Some(own) => own,
-                None => self.project.carrier(name).map_err(|it| wired.place("carrier", it))?,
+                None => {
+                    let named = self.project.carrier(name).map_err(|it| wired.place("carrier", it))?;
+                    other = super::carrier_table::under(definition.edition, named, &self.project.root)?;
+&other
+                }
             },
         };
         let pass = wired.pass.iter().map(|part| checked_against_contract(part, wired, earlier));

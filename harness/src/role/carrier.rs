@@ -99,6 +99,23 @@ pub struct Connection {
     pub context: Option<u64>,
 }
 
+impl Connection {
+    /// What stands in a fingerprint for a header of this connection, whose value no golden may keep.
+    /// For one from the environment, it is the variable's name that counts.
+    pub fn header_digest(&self, name: &str) -> Option<String> {
+        let variable = self.headers_env.get(name).map(|it| format!("${it}"));
+        let value = variable.or(self.secret_headers.get(name).cloned())?;
+        Some(match value.starts_with(Connection::DIGEST) {
+            // A rollback wrote it, and the value itself is yet to be put back.
+            true => value,
+            false => format!("{}{})", Connection::DIGEST, super::hash::short(&value)),
+        })
+    }
+
+    /// How a [digest](Connection::header_digest) begins.
+    pub const DIGEST: &str = "(withheld ";
+}
+
 // Written out so that a credential cannot reach a debug print.
 impl std::fmt::Debug for Connection {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

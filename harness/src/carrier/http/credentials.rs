@@ -3,7 +3,7 @@
 use super::secrets::Secrets;
 use super::{Provider, ReadVariable};
 use crate::error::{Error, Result};
-use crate::role::NamedCarrier;
+use crate::role::{Connection, NamedCarrier};
 use reqwest::Url;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
@@ -26,6 +26,15 @@ impl Credentials {
             environment(variable).ok_or_else(|| missing(name, variable, what))
         };
         let mut secret_headers = connection.secret_headers.clone();
+        let is_lost = |(header, value): &(&String, &String)| {
+            value.starts_with(Connection::DIGEST)
+                && (connection.header_digest(header).as_ref() != Some(*value)
+                    || secret_headers.get(*header) == Some(*value) && !connection.headers_env.contains_key(*header))
+        };
+        if let Some((header, _)) = spec.headers.iter().find(is_lost) {
+            let message = format!("carrier `{name}` was recorded with another `{header}` header, and no golden keeps its value");
+            return Err(Error::unfinished(message).remedy("put that value back in roledrift.toml"));
+        }
         for (header, variable) in &connection.headers_env {
             let value = required(variable, &format!("`{header}` header"))?;
             secret_headers.insert(header.clone(), value);

@@ -1,7 +1,7 @@
 //! The gate: replay what the plans cannot settle, then judge.
 
 use super::base::{AtBase, Base};
-use super::rules::BASE_UNACCEPTED;
+use super::rules::{BASE_UNACCEPTED, EARLIER_RULES};
 use super::trial::{Scope, Trial};
 use crate::error::Result;
 use crate::gate::{self, Behavior, Finding, Plan, RoleResult, Slice};
@@ -127,6 +127,16 @@ fn unaccepted_at_base(plan: &Plan) -> Option<Finding> {
         .then(|| finding.next("next:", gate::command("check", name), "tests it, with no --base"))
 }
 
+fn unnoticed_trade(plan: &Plan) -> Option<Finding> {
+    let carrier = plan.carriers.iter().find(|it| it.unnoticed_trade)?;
+    let message = format!(
+        "{} keeps the rules that it was recorded under. The latest would call it an edit that `{}` has taken another carrier's place",
+        plan.role.name, carrier.carrier.name
+    );
+    let renew = format!("{} --bump minor", gate::command("accept", &plan.role.name));
+    Some(EARLIER_RULES.finding(message).next("next:", renew, "records it under the latest"))
+}
+
 /// `undecided` counts, since a weakened suite may be too blind to decide.
 fn found_no_shift(result: &RoleResult) -> bool {
     result.behavior != Behavior::Shifted && result.error.is_none()
@@ -159,6 +169,7 @@ impl<'a> CheckedRole<'a> {
         let (own, on_base_suite): (Vec<_>, Vec<_>) = self.own.carriers.iter().map(take).unzip();
         let mut results = gate::judge(&self.own, own);
         results[0].findings.extend(self.unaccepted.clone());
+        results[0].findings.extend(unnoticed_trade(&self.own));
         if self.stricter().is_none() && results.iter().any(|it| it.behavior == Behavior::Same) {
             results[0].findings.extend(gate::unseen::dropped_tasks(&self.own));
         }
