@@ -115,7 +115,11 @@ fn step_changes(old: &Definition, new: &Definition) -> Vec<Change> {
 
 /// The carrier record of `old` whose place or name `carrier`, another of its carriers, has taken.
 /// The first place counts, since `run` calls the first carrier unless it is told another.
-pub fn displaced<'a>(old: &'a Record, carriers: &[(&str, &CarrierSpec)], at: usize) -> Option<&'a CarrierRecord> {
+pub fn displaced<'a>(
+    old: &'a Record,
+    carriers: &[(&str, &CarrierSpec)],
+    at: usize,
+) -> Option<&'a CarrierRecord> {
     let (name, spec) = carriers[at];
     let is_listed = |spec: &CarrierSpec| carriers.iter().any(|it| it.1 == spec);
     let first = old.carriers.first().filter(|it| at == 0 && is_listed(&it.carrier));

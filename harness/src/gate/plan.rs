@@ -105,12 +105,15 @@ impl<'a> Plan<'a> {
                 carrier.unnoticed_trade = true;
                 continue;
             }
-            let own = std::mem::replace(&mut carrier.baseline, golden.baseline(&was.name, &was.carrier));
+            let own =
+                std::mem::replace(&mut carrier.baseline, golden.baseline(&was.name, &was.carrier));
             (self.edited, carrier.edited) = (true, true);
             // The golden has the counts of both, which may settle it with no call.
-            let pairs = pairs(&role.tasks, carrier.baseline, |_, task| Some(&own.task(&task.id)?.tally));
+            let pairs =
+                pairs(&role.tasks, carrier.baseline, |_, task| Some(&own.task(&task.id)?.tally));
             let rule = DecisionRule { settings: &role.settings, comparisons: listed.len() };
-            let counted = matches!(carrier.prior, PriorEvidence::Golden).then(|| stats::compare(&pairs, rule, Look::Only));
+            let counted = matches!(carrier.prior, PriorEvidence::Golden)
+                .then(|| stats::compare(&pairs, rule, Look::Only));
             carrier.prior = match counted.filter(|it| it.decision != Decision::Undecided) {
                 Some(comparison) => PriorEvidence::Evidence(own, Box::new(comparison)),
                 None => PriorEvidence::Unknown,

@@ -73,8 +73,22 @@ fn is_secret(name: &str) -> bool {
 
 /// Whether a header says only who calls. `x-portkey-config` and `x-routing-key` say what answers.
 fn is_credential(name: &str) -> bool {
-    const ENDINGS: [&str; 12] = ["auth", "authorization", "authentication", "key", "token", "secret", "cookie", "password", "credential", "credentials", "sig", "signature"];
-    const ROUTING: [&str; 8] = ["virtual", "routing", "route", "partition", "shard", "model", "prompt", "config"];
+    const ENDINGS: [&str; 12] = [
+        "auth",
+        "authorization",
+        "authentication",
+        "key",
+        "token",
+        "secret",
+        "cookie",
+        "password",
+        "credential",
+        "credentials",
+        "sig",
+        "signature",
+    ];
+    const ROUTING: [&str; 8] =
+        ["virtual", "routing", "route", "partition", "shard", "model", "prompt", "config"];
     let mut words = name.rsplit(['-', '_']);
     words.next().is_some_and(|last| ENDINGS.iter().any(|it| last.ends_with(it)))
         && words.next().is_none_or(|it| !ROUTING.contains(&it))

@@ -17,6 +17,7 @@ pub mod placeholders;
 pub mod prompt;
 pub mod role_keys;
 pub mod staged;
+pub mod stray_suites;
 pub mod suite;
 pub mod table;
 pub mod tasks;

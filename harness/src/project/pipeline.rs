@@ -71,9 +71,11 @@ impl Assembly<'_> {
             Some(name) => match carriers.iter().find(|it| it.name == *name) {
                 Some(own) => own,
                 None => {
-                    let named = self.project.carrier(name).map_err(|it| wired.place("carrier", it))?;
-                    other = super::carrier_table::under(definition.edition, named, &self.project.root)?;
-&other
+                    let named =
+                        self.project.carrier(name).map_err(|it| wired.place("carrier", it))?;
+                    other =
+                        super::carrier_table::under(definition.edition, named, &self.project.root)?;
+                    &other
                 }
             },
         };

@@ -8,7 +8,7 @@ use super::pipeline::{Assembly, Member};
 use super::toml_file::{OneOrMore, TomlFile};
 use super::verdict_table::VerdictTable;
 use super::wiring::{self, MergeTable, StepTable, Wired};
-use super::{limits, paths, placeholders, prompt, role_keys, tasks, watch};
+use super::{carrier_table, limits, paths, placeholders, prompt, role_keys, tasks, watch};
 use crate::error::{Error, Reason, Result};
 use crate::role::{
     Definition, Edition, Example, Judge, NamedCarrier, Pipeline, Renderer, Retention, Role, Scorer,
@@ -89,6 +89,12 @@ pub fn suite_file(name: &str) -> String {
 
 pub fn version(project: &Project, name: &str) -> Result<Version> {
     SuiteReader::open(project, name)?.version()
+}
+
+/// A role's gate settings, whether or not the files that its suite names can be read.
+pub fn settings(project: &Project, name: &str) -> Result<crate::role::Settings> {
+    let SuiteReader { suite, file, .. } = SuiteReader::open(project, name)?;
+    suite.gate.over(&project.settings, &file)
 }
 
 pub fn read(project: &Project, name: &str) -> Result<Role> {
@@ -299,7 +305,8 @@ impl<'a> SuiteReader<'a> {
                 .remedy("add schema = \"reply.schema.json\" under [verdict]"));
         }
         for pattern in &suite.watch.0 {
-            let hashes = watch::hashes(&project.root, &paths::from_root("suites", pattern));
+            let hashes =
+                watch::hashes(&project.root, &paths::from_root("suites", pattern), self.edition);
             definition.watch.extend(hashes.map_err(|error| file.place(&["watch"], error))?);
         }
         self.keep_written(&mut definition)?;
@@ -328,7 +335,8 @@ impl<'a> SuiteReader<'a> {
                 .push(self.project.aliased(&model).map_err(|it| self.file.place(&["prompt"], it))?);
         }
         for name in names {
-            let mut carrier = self.project.carrier(name).map_err(mistake)?.clone();
+            let named = self.project.carrier(name).map_err(mistake)?;
+            let mut carrier = carrier_table::under(self.edition, named, &self.project.root)?;
             if !prompt.parameters.set_on(&mut carrier.spec) {
                 prompt.definition.front_matter.extend(prompt.parameters.chat_fields.clone());
             }
@@ -362,6 +370,9 @@ impl<'a> SuiteReader<'a> {
                 .select(std::slice::from_ref(name))
                 .map_err(|error| file.place(&["verdict", "judge"], error))?;
             scorer.judge = Some(self.judge(name, &definition.contract.labels)?.into());
+        }
+        if let Some(program) = &mut scorer.command {
+            watch::fit_files(program, &project.root, "suites", self.edition)?;
         }
         scorer.set_edition(self.edition);
         Ok(scorer)

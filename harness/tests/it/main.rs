@@ -30,6 +30,8 @@ mod manual;
 mod measures;
 #[cfg(unix)]
 mod ollama;
+#[cfg(unix)]
+mod one_change;
 mod patterns;
 mod peers;
 mod pipeline_runs;
@@ -54,3 +56,4 @@ mod server;
 mod shards;
 mod story;
 mod unseen;
+mod watched;

@@ -76,7 +76,7 @@ fn a_suite_that_is_no_role_is_named() {
         let suite = project.read(SUITE);
         std::fs::remove_file(project.path(SUITE)).unwrap();
         project.write(place, &suite);
-        for line in ["check", "status --strict", "record", "-C suites check"] {
+        for line in ["check", "status --strict", "record", "lint", "-C suites check"] {
             assert_eq!(found(&project, line, 0), ["warning[suite-unchecked]"], "{line}");
         }
         assert_eq!(found(&project, "check --base main", 1), ["error[suite-unchecked]"]);

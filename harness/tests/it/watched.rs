@@ -30,9 +30,15 @@ fn a_folder_or_a_glob_skips_what_git_ignores() {
     let server = steady_model();
     for pattern in ["../agent", "../agent/**", "../a*/*"] {
         let project = shallow(&server, 2);
-        project.edit(SUITE, "[verdict]", &format!("watch = [\"{pattern}\", \"../dist\"]\n[verdict]"));
+        project.edit(
+            SUITE,
+            "[verdict]",
+            &format!("watch = [\"{pattern}\", \"../dist\"]\n[verdict]"),
+        );
         project.write(".gitignore", "*.log\ndist/\n");
-        ["agent/app.py", "agent/kept.log", "dist/app.js"].iter().for_each(|it| project.write(it, "1"));
+        ["agent/app.py", "agent/kept.log", "dist/app.js"]
+            .iter()
+            .for_each(|it| project.write(it, "1"));
         ["init", "add -f agent/kept.log"].iter().for_each(|line| git(&project, line));
         project.run("record").exits(0);
         project.write("agent/run.log", "Started.\n");
@@ -71,7 +77,10 @@ fn what_a_command_reads_is_in_the_fingerprint_and_what_it_writes_is_not() {
     for (arguments, file, is_read) in cases {
         let command = format!("command = [\"sh\", \"-c\", \"echo approve\", {arguments}]\n");
         let project = shallow(&server, 1);
-        project.write(CONFIG, format!("[gate]\nsamples = 1\n[carriers.local]\napi = \"command\"\n{command}"));
+        project.write(
+            CONFIG,
+            format!("[gate]\nsamples = 1\n[carriers.local]\napi = \"command\"\n{command}"),
+        );
         project.write(file, "1");
         project.run("record").exits(0);
         project.write(file, "2");
@@ -135,13 +144,20 @@ fn two_carriers(server: &Server, model: &str) -> Project {
 fn carriers_that_trade_places_or_models_are_compared_with_each_other() {
     let trades: [fn(&Project, &str); 2] = [
         |it, _| it.edit(SUITE, "[\"local\", \"other\"]", "[\"other\", \"local\"]"),
-        |it, model| it.write(CONFIG, it.read(CONFIG).replace(model, "#").replace("steady", model).replace('#', "steady")),
+        |it, model| {
+            it.write(
+                CONFIG,
+                it.read(CONFIG).replace(model, "#").replace("steady", model).replace('#', "steady"),
+            )
+        },
     ];
     let server = steady_model();
     for trade in trades {
         for (model, code, version) in [("flip-8", 1, "1.1.0"), ("twin", 0, "1.0.1")] {
             let project = two_carriers(&server, model);
-            ["init -b main", "add .", "commit -m Start"].iter().for_each(|line| git(&project, line));
+            ["init -b main", "add .", "commit -m Start"]
+                .iter()
+                .for_each(|line| git(&project, line));
             trade(&project, model);
             for line in ["check", "check --base main"] {
                 let result = project.result(line, code);
@@ -169,6 +185,9 @@ fn a_role_of_the_first_edition_stays_untouched_and_is_told_what_that_misses() {
         change(&project);
         let run = project.run("check --format json").exits(0).json();
         assert_eq!(run["results"][0]["behavior"], "untouched");
-        assert_eq!((all_findings(&run), server.calls()), (vec!["warning[earlier-rules]".into()], 0));
+        assert_eq!(
+            (all_findings(&run), server.calls()),
+            (vec!["warning[earlier-rules]".into()], 0)
+        );
     }
 }

@@ -29,10 +29,13 @@ impl Credentials {
         let is_lost = |(header, value): &(&String, &String)| {
             value.starts_with(Connection::DIGEST)
                 && (connection.header_digest(header).as_ref() != Some(*value)
-                    || secret_headers.get(*header) == Some(*value) && !connection.headers_env.contains_key(*header))
+                    || secret_headers.get(*header) == Some(*value)
+                        && !connection.headers_env.contains_key(*header))
         };
         if let Some((header, _)) = spec.headers.iter().find(is_lost) {
-            let message = format!("carrier `{name}` was recorded with another `{header}` header, and no golden keeps its value");
+            let message = format!(
+                "carrier `{name}` was recorded with another `{header}` header, and no golden keeps its value"
+            );
             return Err(Error::unfinished(message).remedy("put that value back in roledrift.toml"));
         }
         for (header, variable) in &connection.headers_env {

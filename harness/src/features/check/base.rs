@@ -1,12 +1,11 @@
 //! What `check --base` reads of the base, for each role.
 
 use super::rules::{BASE_UNREADABLE, ROLE_REMOVED};
-use super::stray_suites;
 use crate::error::{Error, Result};
 use crate::gate::{Finding, Level, Plan, base, command, listed, plural};
 use crate::project::git::Checkout;
-use crate::project::suite::suite_file;
-use crate::project::{CONFIG, Project};
+use crate::project::suite::{self, suite_file};
+use crate::project::{CONFIG, Project, stray_suites};
 use crate::replay::Loaded;
 use crate::role::{Edits, History, Role};
 use crate::store::goldens;
@@ -142,7 +141,10 @@ impl BaseReader<'_> {
         let unfetched = self.checkout.unfetched.first().map(|it| it.error.clone());
         let broken = was.as_ref().err().cloned();
         // A broken base must not stop the change that mends it, and its golden still says which tasks it had.
-        let was = was.unwrap_or_else(|_| head.role.clone());
+        let was = was.unwrap_or_else(|_| {
+            let settings = self.old.as_ref().ok().and_then(|old| suite::settings(old, name).ok());
+            Role { settings: settings.unwrap_or(head.role.settings.clone()), ..head.role.clone() }
+        });
         if was.edits == Edits::RequirePatch {
             head.role.edits = was.edits;
         }

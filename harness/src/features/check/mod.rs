@@ -10,7 +10,6 @@ pub mod record_shard;
 pub mod review;
 pub mod rules;
 pub mod sequence;
-pub mod stray_suites;
 pub mod strays;
 pub mod trial;
 

@@ -1,11 +1,10 @@
 //! What lies in a project and no check reaches: a suite that is no role, a golden with no suite, code in no fingerprint.
 
 use super::rules::{CODE_UNWATCHED, ROLE_REMOVED};
-use super::stray_suites;
 use crate::command::{FeatureFindings, Hook, Stage};
 use crate::error::Result;
 use crate::gate::{Finding, Level, base, listed, quoted};
-use crate::project::Project;
+use crate::project::{Project, stray_suites};
 use crate::replay::Loaded;
 use crate::role::{Record, Role};
 use crate::store::goldens;

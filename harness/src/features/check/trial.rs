@@ -113,15 +113,20 @@ impl<'a> Trial<'a> {
     /// A header that the golden lacks, and that its replay would borrow along with the credentials.
     fn added_header(&self) -> Option<&'a String> {
         let (now, then) = (self.carrier.carrier, &self.carrier.baseline.carrier);
-        let is_lent = |name: &&String| now.spec.is_same_server(then) && now.connection.header_digest(name).is_some();
+        let is_lent = |name: &&String| {
+            now.spec.is_same_server(then) && now.connection.header_digest(name).is_some()
+        };
         now.spec.headers.keys().filter(is_lent).find(|name| !then.headers.contains_key(*name))
     }
 
     /// The result, once it is known whether the carrier alone explains a shift.
     pub async fn into_blame(mut self) -> Result<RoleResult> {
         let code = self.unrecorded_code();
-        let unrecorded = (code.map(|file| format!("its program runs {file}, which no version records as it is")))
-            .or(self.added_header().map(|name| format!("it would be sent the new `{name}` header too")));
+        let unrecorded = (code
+            .map(|file| format!("its program runs {file}, which no version records as it is")))
+        .or(self
+            .added_header()
+            .map(|name| format!("it would be sent the new `{name}` header too")));
         match (self.result.behavior, &self.carrier.prior) {
             (Behavior::Shifted, PriorEvidence::Golden) => {
                 self.result.golden_replay = Some(GoldenReplay::Moved)

@@ -6,7 +6,7 @@ use super::{agents, pipelines, read};
 use crate::command::{Context, Ended};
 use crate::error::{Error, Result};
 use crate::gate::{Finding, Level, Run, plural};
-use crate::project::{CONFIG, Project};
+use crate::project::{CONFIG, Project, stray_suites};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -28,10 +28,12 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let mut settings = own.transpose()?.unwrap_or_default();
     let default = [here.unwrap_or(".".into())];
     let mut found = Vec::new();
+    let mut strays = Vec::new();
     for path in if args.paths.is_empty() { &default[..] } else { &args.paths } {
         if path.join(CONFIG).is_file() {
             let project = cx.hooks.open(path)?;
             found.extend(read::of_project(&project)?);
+            strays.extend(stray_suites::find(path));
             settings.extend(levels(&project)?);
         } else {
             found.extend(read::of_path(path)?);
@@ -47,7 +49,8 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
         return Err(Error::input("found no role, agent or command, so there is nothing to lint")
             .remedy("name a project, a file, or a folder such as .claude"));
     }
-    let findings = lint(&found, &settings);
+    let mut findings = lint(&found, &settings);
+    findings.extend(strays.iter().map(stray_suites::StraySuite::finding));
     let commands = found.iter().filter(|actor| actor.is_command).count();
     let note = format!(
         "{} in {} and {}",

@@ -38,7 +38,8 @@ pub fn hashes(root: &Path, pattern: &str, edition: Edition) -> Result<BTreeMap<S
             .remedy("paths are relative to the suite's file"));
     }
     if edition >= Edition::SECOND {
-        let plain: Vec<&str> = pattern.split('/').take_while(|it| !it.contains(['*', '?', '['])).collect();
+        let plain: Vec<&str> =
+            pattern.split('/').take_while(|it| !it.contains(['*', '?', '['])).collect();
         let ignored = git::ignored(root, &plain.join("/"));
         // Where git ignores all that a pattern matches, such as a build, those files are what was meant.
         if files.iter().any(|file| !ignored.contains(file)) {
@@ -79,14 +80,21 @@ fn is_package(folder: &Path) -> bool {
     entries.any(|it| it.path().extension().is_some_and(|it| it == "py"))
 }
 
-fn own_files(root: &Path, paths: impl IntoIterator<Item = String>) -> Result<BTreeMap<String, String>> {
+fn own_files(
+    root: &Path,
+    paths: impl IntoIterator<Item = String>,
+) -> Result<BTreeMap<String, String>> {
     // An interpreter differs between machines, and is named by an absolute path or lives in a `.venv`.
     let is_own = |path: &String| {
         Path::new(path).is_relative()
             && !path.split('/').any(|part| LITTER.contains(&part))
             && root.join(path).is_file()
     };
-    paths.into_iter().filter(is_own).map(|path| Ok((path.clone(), hash_of(&root.join(path))?))).collect()
+    paths
+        .into_iter()
+        .filter(is_own)
+        .map(|path| Ok((path.clone(), hash_of(&root.join(path))?)))
+        .collect()
 }
 
 /// The first file of a `command` carrier's code that is no longer as it was recorded.

@@ -36,7 +36,8 @@ fn among(words: &[String], folder: &str) -> Vec<Named> {
             "-m" | "import" | "from" => {
                 let top = word.split(['.', ',']).next().filter(|it| !it.is_empty());
                 let places = top.into_iter().flat_map(|it| [it.into(), format!("src/{it}")]);
-                found.extend(places.map(|it: String| Named::Module(paths::from_root(&folder, &it))));
+                found
+                    .extend(places.map(|it: String| Named::Module(paths::from_root(&folder, &it))));
             }
             _ => {}
         }

@@ -1,8 +1,8 @@
 //! Suites that are no role, since a role is exactly `suites/<role>.toml`.
 
+use super::{CONFIG, limits, text};
 use crate::gate::Finding;
 use crate::gate::rules::SUITE_UNCHECKED;
-use crate::project::{CONFIG, limits, text};
 use std::path::Path;
 
 pub struct StraySuite {
