@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, ToolCall, Usage};
 use serde_json::{Map, Value, json};
 
-const ANTHROPIC: Provider = Provider {
+pub const ANTHROPIC: Provider = Provider {
     base_url: "https://api.anthropic.com/v1",
     key_env: "ANTHROPIC_API_KEY",
     key_header: "x-api-key",
@@ -81,6 +81,9 @@ impl Dialect for Messages {
             }
             None if reply.text.is_empty() && reply.tool_calls.is_empty() => {
                 return Err(FailedResponse::Lacks("content"));
+            }
+            None if body.get("stop_reason").is_some() => {
+                return Err(FailedResponse::Unended(reply.into()));
             }
             _ => {}
         }

@@ -10,7 +10,9 @@ use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-const TIMEOUT: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(600);
+/// `EX_TEMPFAIL`, by which a program says that it was turned away before any reply was written.
+const TRY_AGAIN: i32 = 75;
 
 pub struct Agent {
     arguments: Vec<String>,
@@ -29,7 +31,7 @@ struct Envelope {
     tool_calls: Option<Vec<ToolCall>>,
     finish: Option<Finish>,
     model: Option<String>,
-    usage: Option<Usage>,
+    usage: Option<Map<String, Value>>,
 }
 
 impl Agent {
@@ -66,19 +68,20 @@ impl Agent {
             environment: &[],
             timeout: self.timeout,
         };
-        let failed = |kind, why: String| {
-            CallError::new(
-                kind,
-                self.secrets.scrub_message(&format!("`{}` {why}", self.arguments.join(" "))),
-            )
+        let told = |why: String| {
+            self.secrets.scrub_message(&format!("`{}` {why}", self.arguments.join(" ")))
         };
+        let failed = |kind, why| CallError::new(kind, told(why));
         match process.run(format!("{}\n", Value::Object(body)).as_bytes()).await {
-            Ok(done) if done.status.success() => Ok(self.secrets.scrub_reply(reply(&done))),
-            Ok(done) => Err(failed(Fault::Transient, done.complaint())),
+            Ok(done) if done.status.success() => Ok(reply(&done)),
+            Ok(done) if done.status.code() == Some(TRY_AGAIN) => {
+                Err(failed(Fault::Transient, done.complaint()))
+            }
+            Ok(done) => Err(CallError::lost(told(done.complaint()))),
             Err(why @ Unfinished::CannotStart(_)) => Err(failed(Fault::Fatal, why.to_string())
                 .remedy("`command` is a program and its arguments, one to an item, run from the project's folder with no shell")),
             Err(why @ Unfinished::TooMuchOutput) => Err(failed(Fault::Rejected, why.to_string())),
-            Err(why) => Err(failed(Fault::Transient, why.to_string())),
+            Err(why) => Err(CallError::lost(told(why.to_string()))),
         }
     }
 }
@@ -97,12 +100,28 @@ fn reply(done: &Finished) -> Reply {
                 tool_calls: it.tool_calls.unwrap_or_default(),
                 finish: it.finish.unwrap_or_default(),
                 model: it.model,
-                usage: it.usage,
+                usage: it.usage.as_ref().and_then(usage),
                 ..Reply::default()
             }
         }
         _ => Reply::text(printed.trim_end()),
     }
+}
+
+/// Takes the providers' own names too, since a program often passes their counts on as they came.
+fn usage(counts: &Map<String, Value>) -> Option<Usage> {
+    let count = |names: &[&str]| names.iter().find_map(|name| counts.get(*name)?.as_u64());
+    let input = count(&["input", "prompt_tokens", "input_tokens"]);
+    let output = count(&["output", "completion_tokens", "output_tokens"]);
+    // Anthropic leaves these two out of its input.
+    let read = count(&["cache_read_input_tokens"]).unwrap_or(0);
+    let written = count(&["cache_creation_input_tokens"]).unwrap_or(0);
+    input.or(output).map(|_| Usage {
+        input: input.map_or(0, |it| it.saturating_add(read).saturating_add(written)),
+        output: output.unwrap_or(0),
+        cached: count(&["cached"]).unwrap_or(read),
+        cache_write: count(&["cache_write"]).unwrap_or(written),
+    })
 }
 
 impl Carrier for Agent {
@@ -116,5 +135,9 @@ impl Carrier for Agent {
 
     fn concurrency(&self) -> usize {
         4
+    }
+
+    fn secrets(&self) -> Option<&Secrets> {
+        Some(&self.secrets)
     }
 }

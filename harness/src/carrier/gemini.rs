@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::role::{Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, ToolCall, Usage};
 use serde_json::{Map, Value, json};
 
-const GOOGLE: Provider = Provider {
+pub const GOOGLE: Provider = Provider {
     base_url: "https://generativelanguage.googleapis.com/v1beta",
     key_env: "GEMINI_API_KEY",
     key_header: "x-goog-api-key",
@@ -89,12 +89,14 @@ impl Dialect for GenerateContent {
         match candidate["finishReason"].as_str() {
             Some("STOP") => {}
             Some("MAX_TOKENS" | "CONTINUATION") => reply.finish = Finish::Truncated,
+            // Google gives this for a block that it does not explain.
+            Some("OTHER") => reply.finish = Finish::Refused,
             Some(reason) if FILTERED.contains(&reason) => reply.finish = Finish::Refused,
             Some(reason) if MALFORMED.contains(&reason) => {
                 (reply.text, reply.tool_calls) = Default::default();
             }
             Some(reason) => {
-                return Err(FailedResponse::Error(json!(format!("it ended with {reason}"))));
+                return Err(FailedResponse::Broken(json!(format!("it ended with {reason}"))));
             }
             None if body["promptFeedback"]["blockReason"].is_string() => {
                 reply.finish = Finish::Refused;
@@ -102,7 +104,7 @@ impl Dialect for GenerateContent {
             None if reply.text.is_empty() && reply.tool_calls.is_empty() => {
                 return Err(FailedResponse::Lacks("candidates"));
             }
-            None => {}
+            None => return Err(FailedResponse::Unended(reply.into())),
         }
         Ok(reply)
     }

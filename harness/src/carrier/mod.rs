@@ -18,6 +18,7 @@ mod tests;
 use crate::error::Result;
 use crate::role::{Api, NamedCarrier, Reply, Request};
 use futures_util::future::BoxFuture;
+pub use http::Secrets;
 use std::path::Path;
 use std::time::Duration;
 
@@ -33,6 +34,11 @@ pub trait Carrier: Send + Sync {
 
     /// How many calls to keep in flight where the project does not say.
     fn concurrency(&self) -> usize;
+
+    /// What a reply may echo, and must not keep.
+    fn secrets(&self) -> Option<&Secrets> {
+        None
+    }
 }
 
 /// A call that got no answer. It holds no key.
@@ -43,6 +49,19 @@ pub struct CallError {
     pub remedy: Option<String>,
     /// How long the server asked us to wait.
     pub retry_after: Option<Duration>,
+    pub depends: DependsOnReply,
+}
+
+/// Whether an attempt may have failed because of what the model wrote. To try such an attempt
+/// again, and say nothing, would pick the sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DependsOnReply {
+    /// It was turned away: a refused connection, a rate limit, an overloaded server.
+    No,
+    /// Only if it lasted as long as a reply takes: a dropped connection, or a bare server error.
+    IfLate,
+    /// A timeout, a body that was cut off, a tool call that the server could not parse, a crash.
+    Maybe,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +78,13 @@ pub enum Fault {
 
 impl CallError {
     pub fn new(kind: Fault, message: impl Into<String>) -> Self {
-        CallError { kind, message: message.into(), remedy: None, retry_after: None }
+        let (message, depends) = (message.into(), DependsOnReply::No);
+        CallError { kind, message, remedy: None, retry_after: None, depends }
+    }
+
+    /// A failure that may pass, and may have lost a reply.
+    pub fn lost(message: impl Into<String>) -> Self {
+        CallError { depends: DependsOnReply::Maybe, ..CallError::new(Fault::Transient, message) }
     }
 
     pub fn remedy(mut self, remedy: impl Into<String>) -> Self {
@@ -90,6 +115,17 @@ pub fn open(carrier: &NamedCarrier, root: &Path) -> Result<Box<dyn Carrier>> {
         ))
         .remedy("build or install it again without `--no-default-features`")),
     }
+}
+
+/// Names what is set in the environment that a provider's SDK would obey, and this carrier does not.
+pub fn ignored_variables(carrier: &NamedCarrier) -> Vec<String> {
+    let (provider, variable) = match carrier.spec.api {
+        Api::Openai | Api::OpenaiResponses => (&openai::OPENAI, "OPENAI_BASE_URL"),
+        Api::Anthropic => (&anthropic::ANTHROPIC, "ANTHROPIC_BASE_URL"),
+        Api::Gemini => (&gemini::GOOGLE, "GOOGLE_GEMINI_BASE_URL"),
+        Api::Embedded | Api::Command | Api::Members => return Vec::new(),
+    };
+    http::ignored_variables(carrier, provider, variable, &|name| std::env::var(name).ok())
 }
 
 /// Hides the value of each environment variable that is named like a key, which a program may have printed.

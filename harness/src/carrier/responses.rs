@@ -70,8 +70,9 @@ impl Dialect for Responses {
             }
             (Some("completed") | None, _) if is_at_cap => Finish::Truncated,
             (Some("completed") | None, _) => Finish::Complete,
+            (Some("queued"), _) => return Err(FailedResponse::Lacks("output: it is queued")),
             (Some(status), _) => {
-                return Err(FailedResponse::Error(json!(format!("its status is {status}"))));
+                return Err(FailedResponse::Broken(json!(format!("its status is {status}"))));
             }
         };
         let text = if refusal.is_empty() { text } else { refusal };

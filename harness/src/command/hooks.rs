@@ -90,6 +90,8 @@ pub struct FeatureFindings {
     pub findings: Vec<Finding>,
     /// Each with the name of its role.
     pub of_roles: Vec<(String, Vec<Finding>)>,
+    /// Closing lines for a person.
+    pub notes: Vec<String>,
     pub answer: Option<AnyAnswer>,
 }
 
@@ -103,6 +105,7 @@ impl FeatureFindings {
         }
         self.findings.sort_by_key(|it| it.is(UNKNOWN_NAME));
         run.findings.extend(self.findings);
+        run.notes.extend(self.notes);
         Run { answer: self.answer, ..run }
     }
 }

@@ -208,6 +208,9 @@ fn undecided(role: &Role, result: &RoleResult) -> Finding {
     let samples = role.settings.samples;
     let message = format!("{samples} samples a task cannot tell whether behavior shifted");
     let needed = result.evidence.as_ref().and_then(|evidence| evidence.samples_to_settle);
+    if needed.is_none() && result.evidence.as_ref().is_some_and(|it| it.lost.is_some()) {
+        return UNDECIDED.finding("the lost attempts could hide a shift of the margin");
+    }
     let finding = UNDECIDED.finding(message);
     let finding = match needed {
         Some(needed) => finding.next(

@@ -1,6 +1,7 @@
 //! Evidence and a declared version in, findings out. No I/O.
 
 mod answer;
+mod attempts;
 pub mod base;
 mod block;
 mod changes;
@@ -38,6 +39,7 @@ pub use summary::{
     edit_not_recorded, mix, served_model_changed, summarize, unknown_name, withhold_blind_pass,
 };
 
+pub use attempts::empty_replies;
 pub use block::Block;
 pub use details::Detail;
 pub(crate) use finding::declare_rules;

@@ -72,7 +72,7 @@ pub fn outline(
         },
         first_moved: steps.iter().find(|step| step.moved).map(|step| step.id.clone()),
         calls_per_task: per_task(|it| it.calls),
-        tokens_per_task: per_task(|it| it.tokens.input + it.tokens.output),
+        tokens_per_task: per_task(|it| it.tokens().map_or(0, |it| it.input + it.output)),
         steps,
     };
     if result.behavior == Behavior::Shifted {

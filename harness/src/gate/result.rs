@@ -91,8 +91,11 @@ pub struct RoleResult {
     pub behavior: Behavior,
     pub required_bump: Bump,
     pub declared_bump: Bump,
-    /// Calls that this run paid for.
+    /// Calls that this run paid for, lost attempts included.
     pub calls: u64,
+    /// Further attempts, which failed before any reply was written.
+    #[serde(skip_serializing_if = "crate::role::is_default")]
+    pub turned_away: u64,
     /// Replies that an earlier run had paid for.
     pub reused: u64,
     pub seconds: f64,
@@ -248,6 +251,7 @@ impl RoleResult {
     pub fn add_cost_of(&mut self, other: &RoleResult) {
         self.calls += other.calls;
         self.reused += other.reused;
+        self.turned_away += other.turned_away;
         self.seconds += other.seconds;
         self.cost = [self.cost, other.cost].into_iter().flatten().reduce(|a, b| a + b);
     }

@@ -49,6 +49,12 @@ super::finding::declare_rules! {
     SUITE_UNCHECKED = "suite-unchecked", Warning, "rules.md#what-a-pass-leaves-out",
         "A suite lies under `suites/` and is not `suites/<role>.toml`, so it is no role. Under `--base`, it is an error if the change moved a role there.",
         "Move it to `suites/<role>.toml`, or out of `suites/`.";
+    LOST_ATTEMPTS = "lost-attempts", Warning, "carriers.md#lost-attempts",
+        "Attempts failed in a way that may depend on the reply, such as a timeout. `same` is said only if the worst case for them allows it.",
+        "Raise the carrier's `timeout`, or lower its `concurrency`.";
+    EMPTY_REPLIES = "empty-replies", Warning, "carriers.md#outages",
+        "More replies were empty than the golden explains. They are not reused, and `accept` records nothing.",
+        "Run `check` again, or `accept --force` if that is intended.";
     EVIDENCE_UNRECORDED = "evidence-unrecorded", Notice, "rules.md#accept",
         "Behavior is the same, but the version has no current evidence on record; or `record` left an edit untested.",
         "Run `accept` for the first, and `check` for the second.";

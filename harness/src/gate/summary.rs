@@ -1,24 +1,23 @@
 //! What a golden says about a role, and what a check of it will be able to do.
 
+use super::attempts::{lost_attempts, lost_in_golden, refused_tasks};
 use super::coverage::pairs;
 use super::finding::{Finding, command, listed};
 use super::result::{Behavior, Recorded, RoleResult, Share};
 use super::rules::{EVIDENCE_UNRECORDED, SERVED_MODEL_CHANGED, UNKNOWN_NAME, UNREADABLE_REPLIES};
 use crate::error::suggest;
-use crate::role::{CarrierRecord, OVERSIZED, REFUSED, Role, TRUNCATED, Tally, UNREADABLE};
+use crate::role::{
+    CarrierRecord, Lost, OVERSIZED, REFUSED, Role, TRUNCATED, Tally, UNREADABLE, serves_another,
+};
 use crate::stats::{self, DecisionRule, Pair};
 use std::collections::{BTreeMap, BTreeSet};
-
-fn share(tally: &Tally, outcome: &str) -> f64 {
-    f64::from(tally.outcomes.get(outcome).copied().unwrap_or(0)) / f64::from(tally.samples().max(1))
-}
 
 /// Each outcome's share of the `before` side, as a mean over tasks, the commonest first.
 pub fn mix(pairs: &[Pair]) -> Vec<Share> {
     let mut shares: BTreeMap<&str, f64> = BTreeMap::new();
     for pair in pairs {
         for outcome in pair.before.outcomes.keys() {
-            *shares.entry(outcome).or_default() += share(pair.before, outcome) / pairs.len() as f64;
+            *shares.entry(outcome).or_default() += pair.before.share(outcome) / pairs.len() as f64;
         }
     }
     let mut mix: Vec<Share> =
@@ -29,7 +28,7 @@ pub fn mix(pairs: &[Pair]) -> Vec<Share> {
 
 pub fn accuracy(pairs: &[Pair]) -> Option<f64> {
     let right: Vec<f64> =
-        pairs.iter().filter_map(|pair| Some(share(pair.before, pair.expected?))).collect();
+        pairs.iter().filter_map(|pair| Some(pair.before.share(pair.expected?))).collect();
     (!right.is_empty()).then(|| right.iter().sum::<f64>() / right.len() as f64)
 }
 
@@ -44,7 +43,9 @@ pub fn summarize(
     let nothing = Tally::default();
     let pairs = pairs(&role.tasks, carrier_record, |_, _| Some(&nothing));
     let mix = mix(&pairs);
-    result.findings.extend(unreadable_replies(role, &mix));
+    let refused = refused_tasks(pairs.iter().map(|it| (it.task, &it.before.outcomes)));
+    result.findings.extend(unreadable_replies(role, &mix, &refused));
+    result.findings.extend(lost_in_golden(role, Lost::in_all(pairs.iter().map(|it| it.before))));
     let mut forecast =
         stats::forecast(&pairs, DecisionRule { settings: &role.settings, comparisons: 1 });
     if role.definition.pipeline.is_some() {
@@ -82,16 +83,22 @@ pub fn withhold_blind_pass(role: &Role, result: &mut RoleResult) {
     {
         result.behavior = Behavior::Undecided;
     }
-    result.findings.extend(unreadable_replies(role, &mix));
+    let refused = refused_tasks(result.tasks.iter().map(|it| (it.task.as_str(), &it.after)));
+    result.findings.extend(unreadable_replies(role, &mix, &refused));
+    let lost = result.evidence.as_ref().and_then(|evidence| evidence.lost);
+    result.findings.extend(lost.map(|lost| lost_attempts(role, lost)));
 }
 
 /// A golden with no verdicts in it would pass any edit.
-fn unreadable_replies(role: &Role, mix: &[Share]) -> Option<Finding> {
+fn unreadable_replies(role: &Role, mix: &[Share], refused: &str) -> Option<Finding> {
     const TOO_MANY: f64 = 0.2;
     let is_no_verdict =
         |it: &&Share| [UNREADABLE, TRUNCATED, REFUSED, OVERSIZED].contains(&it.name.as_str());
     let lost: f64 = mix.iter().filter(is_no_verdict).map(|it| it.share).sum();
     let fix = match mix.iter().find(is_no_verdict)?.name.as_str() {
+        REFUSED => format!(
+            "the provider or its filter refused tasks {refused}: reword or drop them, or use another carrier"
+        ),
         TRUNCATED => "raise the carrier's max_tokens".to_owned(),
         OVERSIZED => "ask for a shorter digest, or raise its digest_limit".to_owned(),
         _ if role.definition.pipeline.is_some() => {
@@ -119,8 +126,7 @@ pub fn served_model_changed(
         listed(served),
         listed(recorded)
     );
-    (!recorded.is_empty() && !served.is_subset(recorded))
-        .then(|| SERVED_MODEL_CHANGED.finding(message))
+    serves_another(recorded, served).then(|| SERVED_MODEL_CHANGED.finding(message))
 }
 
 pub fn edit_not_recorded(role: &Role) -> Finding {

@@ -30,6 +30,10 @@ pub struct Engine<'a> {
     locks: RefCell<RunLocks>,
     /// Carriers that were seen to cut a prompt.
     cut_short: RefCell<BTreeSet<String>>,
+    /// Carriers with prices that were seen to count no tokens.
+    uncounted: RefCell<BTreeSet<String>>,
+    /// What verdicts are read by, in lower case. Redaction leaves it alone.
+    pub(super) own_words: RefCell<String>,
     /// The project's folder in a checkout of the base.
     base: RefCell<Option<PathBuf>>,
 }
@@ -81,6 +85,8 @@ impl<'a> Engine<'a> {
             throttles: RefCell::default(),
             locks: RefCell::default(),
             cut_short: RefCell::default(),
+            uncounted: RefCell::default(),
+            own_words: RefCell::default(),
             base: RefCell::default(),
         }
     }
@@ -142,10 +148,20 @@ impl<'a> Engine<'a> {
         self.budget.limits.dry_run
     }
 
-    /// Warns, once for a carrier, where it read far fewer tokens than were sent, as Ollama does with a 200.
+    /// Warns, once for a carrier, where it read far fewer tokens than were sent, as Ollama does with a 200,
+    /// and where it has prices and counts no tokens.
     pub(super) fn inspect(&self, carrier: &NamedCarrier, request: &Request, reply: &Reply) {
         // No tokenizer gets near this on real text, which has three to five bytes a token.
         const MOST_BYTES_PER_TOKEN: u64 = 8;
+        if carrier.connection.prices.is_some()
+            && reply.tokens().is_none()
+            && self.uncounted.borrow_mut().insert(carrier.name.clone())
+        {
+            self.progress.warn(&format!(
+                "carrier `{}` did not count a reply's input and output tokens, so its cost is unknown, and left out",
+                carrier.name
+            ));
+        }
         let read = reply.usage.map_or(0, |usage| usage.input);
         if read > 0
             && request.bytes() > read.saturating_mul(MOST_BYTES_PER_TOKEN).max(4096)
@@ -184,6 +200,7 @@ impl<'a> Engine<'a> {
                     "add prices = { input = …, output = … } to it, in dollars per million tokens",
                 ));
         }
+        carrier::ignored_variables(named).iter().for_each(|it| self.progress.warn(it));
         if spec.has_seed() && !is_free {
             self.progress.warn(&format!(
                 "carrier `{name}` has a seed, so its samples repeat one draw. The statistics need \

@@ -65,11 +65,9 @@ impl Lacking {
             let is_priced = steps.iter().all(|step| step.cost.is_some());
             return if is_priced { sum } else { Expected { cost: None, most_cost: None, ..sum } };
         }
-        let measured = golden
-            .map(|carrier_record| carrier_record.spent)
-            .filter(|spent| spent.tokens.output > 0);
-        let output = measured
-            .map_or(self.guessed_output, |spent| spent.tokens.output.div_ceil(spent.calls.max(1)));
+        let measured = golden.and_then(|it| Some((it.spent.tokens()?.output, it.spent.calls)));
+        let output =
+            measured.map_or(self.guessed_output, |(tokens, calls)| tokens.div_ceil(calls.max(1)));
         let input = self.input_tokens.checked_div(self.samples).unwrap_or(output);
         let usage = Usage { input, output, ..Usage::default() };
         let rulings = |samples: u64| self.rulings + if self.is_judged { samples } else { 0 };

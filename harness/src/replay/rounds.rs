@@ -4,11 +4,13 @@ use super::sampler::Sampler;
 use crate::error::Result;
 use crate::gate::{Expected, Replies, RoleResult, pairs};
 use crate::role::{CarrierRecord, DecidedAt};
-use crate::stats::{self, Comparison, DecisionRule, Pair, SequentialTest};
+use crate::stats::{self, Comparison, Decision, DecisionRule, Pair, SequentialTest};
 
 pub struct Decided {
     pub comparison: Comparison,
     pub at: DecidedAt,
+    /// The share of empty replies, where those may be all that stands in the way of `same`.
+    pub outage: Option<f64>,
 }
 
 /// `baseline` has every one of the sampler's tasks.
@@ -17,13 +19,20 @@ pub async fn decide(
     baseline: &CarrierRecord,
     rule: DecisionRule<'_>,
 ) -> Result<Decided> {
+    sampler.renew_if_outdated()?;
     let mut sequential = SequentialTest::new(rule);
     loop {
         sampler.draw_to(&sequential.wanted(&paired(sampler, baseline))).await?;
         let rounds = sequential.rounds();
         if let Some(comparison) = sequential.look(&paired(sampler, baseline)) {
+            let outage = sampler.outage(Some(baseline), rule.settings.margin / 2.0);
+            let outage = outage.filter(|_| comparison.decision != Decision::Same);
+            if outage.is_some() {
+                sampler.set_outage_aside()?;
+            }
             return Ok(Decided {
                 comparison,
+                outage,
                 at: DecidedAt { rounds, comparisons: rule.comparisons },
             });
         }

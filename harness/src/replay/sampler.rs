@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::gate::{RoleResult, TypicalReply, excerpt};
 use crate::role::{
     CarrierRecord, Contract, Definition, NamedCarrier, Observation, Record, Renderer, Role, Scorer,
-    Spent, Tally, Task, TaskCounts,
+    Spent, Tally, Task, TaskCounts, UNREADABLE,
 };
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use std::future::poll_fn;
@@ -146,7 +146,7 @@ impl<'a> Sampler<'a> {
             while drawing.len() < width && halt.check().is_ok() {
                 let Some((at, round)) = slots.next() else { break };
                 let draw = Draw { source, task: tasks[at], round, halt: &halt };
-                drawing.push(async move { (at, observe(runner, draw).await) });
+                drawing.push(async move { (at, round, observe(runner, draw).await) });
             }
             // The first call that the store cannot answer opens a throttle, which widens the window.
             let next = poll_fn(|context| match drawing.poll_next_unpin(context) {
@@ -154,14 +154,16 @@ impl<'a> Sampler<'a> {
                 polled => polled.map(Some),
             });
             match next.await {
-                Some(Some((at, Ok((observation, trace))))) => {
+                Some(Some((at, round, Ok((observation, trace))))) => {
+                    tallies[at].lost +=
+                        source.end_sample(&tasks[at].id, round, &observation.outcome);
                     let outcome = observation.outcome.clone();
                     tallies[at].add(observation);
                     if tallies[at].commonest() == Some(&outcome) {
                         typical[at] = trace;
                     }
                 }
-                Some(Some((_, Err(error)))) => halt.set(error),
+                Some(Some((_, _, Err(error)))) => halt.set(error),
                 Some(None) => break,
                 None => continue,
             }
@@ -227,7 +229,9 @@ impl<'a> Sampler<'a> {
     /// What the subject's own calls took, without any judge's.
     pub fn own_spending(&self) -> Spent {
         let ledger = self.source.ledger.borrow();
-        Spent { samples: ledger.spent.samples, ..ledger.own }
+        let mut own = ledger.own;
+        own.samples = ledger.spent.samples;
+        own
     }
 
     pub fn engine(&self) -> &'a Engine<'a> {
@@ -263,6 +267,47 @@ impl<'a> Sampler<'a> {
         }
     }
 
+    /// Whether this run paid for any of its replies.
+    pub fn has_called(&self) -> bool {
+        self.source.ledger.borrow().paid_calls > 0
+    }
+
+    /// Call before the first draw. See [`ReplySource::renew_if_outdated`].
+    pub fn renew_if_outdated(&self) -> Result<()> {
+        self.source.renew_if_outdated()
+    }
+
+    /// The share of its samples with an empty reply, where that looks like an outage: it is `least` more than
+    /// the unreadable share of `golden`, or it is nearly all of them and `golden` does not show that as usual.
+    pub fn outage(&self, golden: Option<&CarrierRecord>, least: f64) -> Option<f64> {
+        const NEARLY_ALL: f64 = 0.9;
+        let ledger = self.source.ledger.borrow();
+        let share = |count: u64| count as f64 / ledger.spent.samples.max(1) as f64;
+        let usual = |outcome: &str| {
+            let tasks = golden.map_or(&[][..], |it| &it.tasks);
+            let shares = tasks.iter().map(|it| it.tally.share(outcome));
+            shares.sum::<f64>() / tasks.len().max(1) as f64
+        };
+        // Under `tool = true`, an empty reply has a label.
+        let outcome = self.tallies.iter().find_map(Tally::commonest);
+        let is_total = share(ledger.empty.all) >= NEARLY_ALL
+            && golden.is_some()
+            && outcome.is_some_and(|it| usual(it) < NEARLY_ALL - least);
+        (share(ledger.empty.unreadable) - usual(UNREADABLE) >= least || is_total)
+            .then(|| share(ledger.empty.all))
+    }
+
+    /// Has the next run draw anew from the first empty reply on.
+    pub fn set_outage_aside(&self) -> Result<()> {
+        let first = self.source.ledger.borrow().empty.first;
+        first.map_or(Ok(()), |offset| self.source.set_aside_from(offset))
+    }
+
+    /// Has the next run draw all anew.
+    pub fn set_all_aside(&self) -> Result<()> {
+        self.source.set_aside_from(0)
+    }
+
     /// Hands the samples over to another purpose.
     pub fn repurpose(self, purpose: &str) -> Result<()> {
         self.source.rename(stream_name(&self.fingerprint, purpose))
@@ -278,7 +323,5 @@ fn window(engine: &Engine, carriers: &[&NamedCarrier]) -> usize {
 
 async fn observe(runner: &dyn TaskRunner, draw: Draw<'_>) -> Result<(Observation, Trace)> {
     let sample = runner.sample(draw).await?;
-    let observation = sample.observation?;
-    draw.source.ledger.borrow_mut().spent.samples += 1;
-    Ok((observation, sample.trace))
+    Ok((sample.observation?, sample.trace))
 }

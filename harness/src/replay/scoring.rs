@@ -4,7 +4,7 @@ use super::engine::Engine;
 use super::source::{Call, Caller, ReplySource};
 use super::throttle::Halt;
 use crate::carrier::process::Process;
-use crate::carrier::scrub_environment;
+use crate::carrier::{Secrets, scrub_environment};
 use crate::error::{Error, Reason, Result};
 use crate::measure::Reading;
 use crate::role::{
@@ -43,6 +43,15 @@ impl<'a> Scoring<'a> {
                 reading: Reading::new(&judge.scorer, &judge.definition.contract)?,
             })
         };
+        let mut own_words = engine.own_words.borrow_mut();
+        let judge = scorer.judge.iter().map(|it| (&it.scorer, &it.definition.contract));
+        for (scorer, contract) in judge.chain([(scorer, contract)]) {
+            let words = serde_json::json!([contract, scorer.field(), scorer.pattern, scorer.tool]);
+            let words = words.to_string().to_lowercase();
+            if !own_words.contains(&words) {
+                own_words.push_str(&words);
+            }
+        }
         let cores = || Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from));
         Ok(Scoring {
             reading: Reading::new(scorer, contract)?,
@@ -88,7 +97,9 @@ impl<'a> Scoring<'a> {
             let _core = cores.acquire().await;
             halt.check()?;
             let printed = run(folder, program, task, &self.reading.substance(reply)).await?;
-            observation.outcome = self.reading.printed(&printed);
+            let outcome = self.reading.printed(&printed);
+            let secrets = Secrets::of_environment().not_in(&source.engine.own_words.borrow());
+            observation.outcome = secrets.scrub_message(&outcome);
         }
         Ok(observation)
     }
@@ -122,7 +133,7 @@ async fn run(folder: &Path, program: &Program, task: &Task, reply: &str) -> Resu
     };
     let why = match process.run(reply.as_bytes()).await {
         Ok(done) if done.status.success() => {
-            return Ok(scrub_environment(&String::from_utf8_lossy(&done.stdout)));
+            return Ok(String::from_utf8_lossy(&done.stdout).into_owned());
         }
         Ok(done) => done.complaint(),
         Err(unfinished) => unfinished.to_string(),

@@ -4,10 +4,10 @@ use super::engine::Engine;
 use super::throttle::Halt;
 use crate::error::{Error, Result};
 use crate::gate::RoleResult;
-use crate::role::{NamedCarrier, Reply, Request, Spent, hash};
-use crate::store::{CallId, Sample, Stream};
+use crate::role::{Lost, NamedCarrier, Reply, Request, Spent, UNREADABLE, hash};
+use crate::store::{CallId, LostAttempt, Sample, Stream};
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// Who makes a call. Two callers never share a stored reply.
 #[derive(Clone, Copy)]
@@ -44,11 +44,33 @@ pub struct ReplySource<'a> {
     pub engine: &'a Engine<'a>,
     stream: RefCell<Stream>,
     pub ledger: RefCell<Ledger>,
+    /// For the samples under way that have any, by task and round.
+    mishaps: RefCell<HashMap<(String, u32), Mishaps>>,
+}
+
+/// What went wrong in the calls of one sample.
+#[derive(Default)]
+struct Mishaps {
+    lost_attempts: u32,
+    has_empty_reply: bool,
+}
+
+/// The samples in which some reply was empty.
+#[derive(Clone, Copy, Default)]
+pub struct EmptySamples {
+    pub all: u64,
+    pub unreadable: u64,
+    /// Where the stream has the first such reply.
+    pub first: Option<u64>,
 }
 
 #[derive(Default)]
 pub struct Ledger {
-    paid_calls: u64,
+    pub paid_calls: u64,
+    /// Attempts of this run that failed, and may be billed.
+    lost_calls: u64,
+    turned_away: u64,
+    pub empty: EmptySamples,
     paid_cost: Option<f64>,
     pub seconds: f64,
     pub spent: Spent,
@@ -61,7 +83,10 @@ pub struct Ledger {
 impl Ledger {
     pub fn note_input(&mut self, step: &str, request: &Request, reply: &Reply) {
         let guess = request.bytes().div_ceil(super::estimate::BYTES_PER_TOKEN);
-        self.note_tokens(step, reply.usage.map_or(guess, |usage| usage.input));
+        self.note_tokens(
+            step,
+            reply.usage.map(|it| it.input).filter(|it| *it > 0).unwrap_or(guess),
+        );
     }
 
     pub fn note_tokens(&mut self, step: &str, tokens: u64) {
@@ -70,7 +95,10 @@ impl Ledger {
     }
 
     pub fn add(&mut self, other: &RoleResult) {
-        self.paid_calls += other.calls.min(other.spent.calls);
+        let answered = other.spent.calls.saturating_sub(other.reused);
+        self.paid_calls += answered;
+        self.lost_calls += other.calls.saturating_sub(answered);
+        self.turned_away += other.turned_away;
         self.paid_cost = [self.paid_cost, other.cost].into_iter().flatten().reduce(|a, b| a + b);
         // Shards run side by side.
         self.seconds = self.seconds.max(other.seconds);
@@ -82,12 +110,17 @@ impl Ledger {
 impl<'a> ReplySource<'a> {
     pub fn open(engine: &'a Engine<'a>, role: &str, stream: String) -> Result<Self> {
         let stream = Stream::open(&engine.project.root, role, stream)?.into();
-        Ok(ReplySource { engine, stream, ledger: RefCell::default() })
+        Ok(ReplySource { engine, stream, ledger: RefCell::default(), mishaps: RefCell::default() })
     }
 
     /// A source whose every reply is new. `name` seeds a carrier that owns its sampler.
     pub fn unkept(engine: &'a Engine<'a>, name: String) -> Self {
-        ReplySource { engine, stream: Stream::unkept(name).into(), ledger: RefCell::default() }
+        ReplySource {
+            engine,
+            stream: Stream::unkept(name).into(),
+            ledger: RefCell::default(),
+            mishaps: RefCell::default(),
+        }
     }
 
     pub fn stored(&self, call: Call) -> Option<Reply> {
@@ -106,24 +139,71 @@ impl<'a> ReplySource<'a> {
             None => self.pay_for(call, id, halt).await?,
         };
         let mut ledger = self.ledger.borrow_mut();
-        let spent =
-            Spent { samples: 0, calls: 1, tokens: reply.usage.unwrap_or_default(), milliseconds };
+        let spent = Spent::on_call(&reply, milliseconds);
         ledger.spent += spent;
         if matches!(call.caller, Caller::Subject(_)) {
             ledger.own += spent;
         }
         ledger.served.extend(reply.model.clone());
+        let stream = self.stream.borrow();
+        let (lost, empty_at) =
+            (stream.times_lost(id), stream.offset(id).filter(|_| reply.is_empty()));
+        if lost > 0 || empty_at.is_some() {
+            let mut mishaps = self.mishaps.borrow_mut();
+            let mishaps = mishaps.entry((call.task.into(), call.round)).or_default();
+            mishaps.lost_attempts += lost;
+            mishaps.has_empty_reply |= empty_at.is_some();
+            ledger.empty.first = ledger.empty.first.into_iter().chain(empty_at).min();
+        }
         Ok(reply)
+    }
+
+    /// Counts a sample whose calls are all made, and gives the attempts that they lost.
+    pub fn end_sample(&self, task: &str, round: u32, outcome: &str) -> Lost {
+        let mishaps = self.mishaps.borrow_mut().remove(&(task.into(), round)).unwrap_or_default();
+        let mut ledger = self.ledger.borrow_mut();
+        ledger.spent.samples += 1;
+        ledger.empty.all += u64::from(mishaps.has_empty_reply);
+        ledger.empty.unreadable += u64::from(mishaps.has_empty_reply && outcome == UNREADABLE);
+        Lost::of_sample(mishaps.lost_attempts)
+    }
+
+    /// Starts the stream anew if it lost attempts under a `timeout` or `concurrency` that has since
+    /// been changed. To redraw only the lost ones would favor the replies that came in time.
+    pub fn renew_if_outdated(&self) -> Result<()> {
+        let carriers = || self.engine.project.carriers.values();
+        if self.stream.borrow().lost().any(|lost| carriers().any(|it| lost.is_outdated_by(it))) {
+            self.set_aside_from(0)?;
+            self.stream.borrow_mut().forget_from(0);
+        }
+        Ok(())
+    }
+
+    pub fn set_aside_from(&self, offset: u64) -> Result<()> {
+        match self.engine.is_dry_run() {
+            true => Ok(()),
+            false => self.stream.borrow_mut().set_aside_from(offset),
+        }
     }
 
     async fn pay_for(&self, call: Call<'_>, id: CallId, halt: &Halt) -> Result<Sample> {
         call.unreplayable.cloned().map_or(Ok(()), Err)?;
         let throttle = self.engine.throttle(call.carrier)?;
+        let failed = |is_lost: bool| {
+            let mut ledger = self.ledger.borrow_mut();
+            if !is_lost {
+                ledger.turned_away += 1;
+                return Ok(());
+            }
+            ledger.lost_calls += 1;
+            self.stream.borrow_mut().put_lost(id, LostAttempt::on(call.carrier))
+        };
         let answer = throttle
-            .call(call.task, call.request, self.draw(id), &self.engine.budget, halt)
+            .call(call.task, call.request, self.draw(id), &self.engine.budget, halt, &failed)
             .await?;
         let milliseconds = answer.latency.as_millis() as u64;
-        let sample = Sample { task: call.task.into(), milliseconds, reply: answer.reply };
+        let reply = throttle.redact(answer.reply, &self.engine.own_words.borrow());
+        let sample = Sample { task: call.task.into(), milliseconds, reply };
         self.stream.borrow_mut().put(id, &sample)?;
         self.engine.inspect(call.carrier, call.request, &sample.reply);
         let mut ledger = self.ledger.borrow_mut();
@@ -146,7 +226,8 @@ impl<'a> ReplySource<'a> {
     pub fn result(&self) -> RoleResult {
         let ledger = self.ledger.borrow();
         RoleResult {
-            calls: ledger.paid_calls,
+            calls: ledger.paid_calls + ledger.lost_calls,
+            turned_away: ledger.turned_away,
             reused: ledger.spent.calls - ledger.paid_calls,
             seconds: ledger.seconds,
             cost: ledger.paid_cost,

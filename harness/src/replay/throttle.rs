@@ -1,10 +1,10 @@
 //! The calls to one carrier: how many calls are in flight, and what happens when one fails.
 
 use super::budget::Budget;
-use crate::carrier::{CallError, Carrier, Fault};
+use crate::carrier::{CallError, Carrier, DependsOnReply, Fault};
 use crate::error::{Error, Result};
 use crate::gate::plural;
-use crate::role::{Finish, NamedCarrier, Prices, Reply, Request};
+use crate::role::{NamedCarrier, Prices, Reply, Request};
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
@@ -15,6 +15,8 @@ const RETRIES: u32 = 6;
 const RETRIES_BEFORE_ANY_ANSWER: u32 = 4;
 /// Providers cache a prefix from about 1,000 tokens, and only once a reply to it has begun.
 const CACHEABLE_BYTES: usize = 4096;
+/// An attempt that fails sooner than this, or than the average answer comes, was not waiting for its reply.
+const SOON: Duration = Duration::from_secs(1);
 
 pub struct Throttle {
     name: String,
@@ -30,6 +32,8 @@ pub struct Throttle {
     narrowed_at: Cell<Instant>,
     paused_until: Cell<Instant>,
     answers: Cell<u64>,
+    /// How long all those answers took.
+    answering: Cell<Duration>,
     /// Taken by each call that must go alone, until the first answer.
     first: tokio::sync::Mutex<()>,
     /// Why no call can succeed, so that the next role does not try again.
@@ -84,11 +88,21 @@ impl Throttle {
             narrowed_at: Instant::now().into(),
             paused_until: Instant::now().into(),
             answers: Cell::default(),
+            answering: Cell::default(),
             first: Default::default(),
             dead: RefCell::default(),
         }
     }
 
+    /// Hides the secrets that a reply echoes, except those that are part of `own_words`.
+    pub fn redact(&self, reply: Reply, own_words: &str) -> Reply {
+        match self.carrier.secrets() {
+            Some(secrets) => secrets.not_in(own_words).scrub_reply(reply),
+            None => reply,
+        }
+    }
+
+    /// `failed` is told of each attempt that fails, and whether it may have lost a reply.
     pub async fn call(
         &self,
         task: &str,
@@ -96,6 +110,7 @@ impl Throttle {
         draw: u64,
         budget: &Budget,
         halt: &Halt,
+        failed: &dyn Fn(bool) -> Result<()>,
     ) -> Result<TimedReply> {
         let goes_alone =
             request.system.len() >= CACHEABLE_BYTES || budget.limits.max_cost.is_some();
@@ -109,6 +124,7 @@ impl Throttle {
                 Ok(answer) => return Ok(answer),
                 Err(failure) => failure,
             };
+            failed(failure.depends == DependsOnReply::Maybe)?;
             // Being told to wait while others are served is a queue, not a fault.
             let is_queued = failure.kind == Fault::RateLimited && self.answers.get() > answers_seen;
             answers_seen = self.answers.get();
@@ -143,30 +159,34 @@ impl Throttle {
         self.dead.borrow().clone().map_or(Ok(()), Err)?;
         budget.claim()?;
         let started = Instant::now();
-        let answer = self.carrier.call(request, draw).await.map(|reply| TimedReply {
-            cost: self.prices.zip(reply.usage).map(|(prices, usage)| prices.cost(&usage)),
+        let mut answer = self.carrier.call(request, draw).await.map(|reply| TimedReply {
+            cost: self.prices.zip(reply.tokens()).map(|(prices, usage)| prices.cost(&usage)),
             latency: started.elapsed(),
             reply,
         });
         budget.settle(answer.as_ref().ok().and_then(|answer| answer.cost).unwrap_or(0.0));
-        // A filtered prompt comes with no count, and is not billed.
-        let is_uncounted =
-            |it: &TimedReply| it.cost.is_none() && it.reply.finish != Finish::Refused;
-        if self.prices.is_some() && answer.as_ref().is_ok_and(is_uncounted) {
+        if self.prices.is_some() && answer.as_ref().is_ok_and(|it| it.cost.is_none()) {
             budget.lose_count(&self.name);
         }
-        match &answer {
-            Ok(_) => self.count_answer(),
+        match &mut answer {
+            Ok(answer) => self.count_answer(answer.latency),
             Err(failure) if failure.kind == Fault::RateLimited => self.narrow(started),
+            Err(failure) if failure.depends == DependsOnReply::IfLate => {
+                let usual = self.answering.get().div_f64(self.answers.get().max(1) as f64);
+                if started.elapsed() >= usual.max(SOON) {
+                    failure.depends = DependsOnReply::Maybe;
+                }
+            }
             Err(_) => {}
         }
         self.release(slot);
         Ok(answer)
     }
 
-    fn count_answer(&self) {
+    fn count_answer(&self, latency: Duration) {
         const ANSWERS_PER_SLOT: u64 = 8;
         self.answers.update(|answers| answers + 1);
+        self.answering.update(|all| all + latency);
         let width = self.width.get();
         if width < self.concurrency
             && self.answers.get().is_multiple_of(ANSWERS_PER_SLOT * width as u64)

@@ -198,8 +198,10 @@ pub fn state(result: &RoleResult, views: Views) -> &'static str {
 
 /// What it took, as in `50 calls, 4.1 s`. Empty where nothing was drawn.
 pub fn bill(result: &RoleResult) -> String {
+    let attempts = result.calls + result.turned_away;
     let parts = [
-        (result.calls + result.reused > 0).then(|| plural(result.calls, "call")),
+        (attempts + result.reused > 0).then(|| plural(attempts, "call")),
+        (result.turned_away > 0).then(|| format!("{} turned away", result.turned_away)),
         (result.reused > 0).then(|| format!("{} reused", result.reused)),
         result.cost.map(dollars),
         (result.calls > 0).then(|| format!("{:.1} s", result.seconds)),

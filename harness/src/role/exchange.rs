@@ -105,7 +105,7 @@ pub struct Reply {
     /// The model id that the carrier says it served.
     #[serde(skip_serializing_if = "is_default")]
     pub model: Option<String>,
-    /// `None` where the carrier reports no token counts.
+    /// As reported, with a zero for what was not. [`Reply::tokens`] and [`Reply::output_tokens`] tell what is known.
     #[serde(skip_serializing_if = "is_default")]
     pub usage: Option<Usage>,
     /// Where this is a program's run, the calls that it made, in the order in which they began.
@@ -146,5 +146,28 @@ impl Reply {
 
     pub fn text(text: impl Into<String>) -> Self {
         Reply { text: text.into(), ..Reply::default() }
+    }
+
+    /// Whether it ended as usual, with nothing in it.
+    pub fn is_empty(&self) -> bool {
+        self.finish == Finish::Complete
+            && self.text.trim().is_empty()
+            && self.steps().all(|it| it.tool_calls.is_empty())
+            && self.tool_calls.is_empty()
+    }
+
+    /// `None` where there is no count, or one that cannot be true, such as 0 for a reply with words.
+    pub fn output_tokens(&self) -> Option<u64> {
+        const MOST_CHARACTERS_PER_TOKEN: u64 = 64;
+        let least = (self.text.trim().chars().count() as u64).div_ceil(MOST_CHARACTERS_PER_TOKEN);
+        let least = least.max(u64::from(!self.tool_calls.is_empty()));
+        let usage = self.usage.filter(|usage| *usage != Usage::default())?;
+        (usage.output >= least).then_some(usage.output)
+    }
+
+    /// All that it is billed by, if all is known. A filtered prompt comes with no count, and is not billed.
+    pub fn tokens(&self) -> Option<Usage> {
+        let counted = self.output_tokens().and(self.usage).filter(|usage| usage.input > 0);
+        counted.or((self.finish == Finish::Refused).then(Usage::default))
     }
 }

@@ -14,7 +14,9 @@ mod pipeline;
 mod record;
 mod release;
 mod render;
+mod schema_subset;
 mod scorer;
+mod served;
 mod settings;
 mod source;
 mod suite;
@@ -40,11 +42,12 @@ pub use record::{CarrierRecord, DecidedAt, Head, History, Patch, Record, Spent, 
 pub use release::{Release, Stamp, draft};
 pub use render::Renderer;
 pub use scorer::{Judge, Program, Scorer, ToolVerdict};
+pub use served::{ALIAS_OF, serves_another};
 pub use settings::Settings;
 pub use source::{Encoding, SourceFile, Written};
 pub use suite::{Edits, Role};
 pub use tally::{
-    ANSWERED, FIELDS, FORM, OUTPUT_CHARACTERS, OUTPUT_TOKENS, Observation, REFUSED, SCHEMA,
+    ANSWERED, FIELDS, FORM, Lost, OUTPUT_CHARACTERS, OUTPUT_TOKENS, Observation, REFUSED, SCHEMA,
     TRUNCATED, Tally, UNREADABLE,
 };
 pub use task::{Task, variable_name};

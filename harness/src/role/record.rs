@@ -1,6 +1,6 @@
 //! A recorded version: a golden, or a patch with its evidence.
 
-use super::{CarrierSpec, Definition, NamedCarrier, Scorer, Tally, Usage, hash, is_default};
+use super::{CarrierSpec, Definition, NamedCarrier, Reply, Scorer, Tally, Usage, hash, is_default};
 use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -84,8 +84,24 @@ pub struct TaskCounts {
 pub struct Spent {
     pub samples: u64,
     pub calls: u64,
-    pub tokens: Usage,
+    /// Those of the calls that counted them.
+    tokens: Usage,
+    /// Calls whose tokens are unknown.
+    #[serde(default, skip_serializing_if = "is_default")]
+    uncounted: u64,
     pub milliseconds: u64,
+}
+
+impl Spent {
+    pub fn on_call(reply: &Reply, milliseconds: u64) -> Spent {
+        let (tokens, uncounted) = reply.tokens().map_or((Usage::default(), 1), |it| (it, 0));
+        Spent { samples: 0, calls: 1, tokens, uncounted, milliseconds }
+    }
+
+    /// `None` unless every call counted its tokens.
+    pub fn tokens(&self) -> Option<Usage> {
+        (self.uncounted == 0 && self.tokens.input > 0).then_some(self.tokens)
+    }
 }
 
 impl std::ops::AddAssign for Spent {
@@ -93,6 +109,7 @@ impl std::ops::AddAssign for Spent {
         self.samples = self.samples.saturating_add(other.samples);
         self.calls = self.calls.saturating_add(other.calls);
         self.tokens += other.tokens;
+        self.uncounted = self.uncounted.saturating_add(other.uncounted);
         self.milliseconds = self.milliseconds.saturating_add(other.milliseconds);
     }
 }

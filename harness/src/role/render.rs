@@ -3,8 +3,8 @@
 mod typed;
 
 use super::{
-    CarrierSpec, Definition, Edition, Message, Request, Scorer, Step, Task, hash, values,
-    variable_name,
+    Api, CarrierSpec, Definition, Edition, Message, Request, Scorer, Step, Task, hash,
+    schema_subset, values, variable_name,
 };
 use crate::error::{Error, Reason, Result};
 use minijinja::syntax::SyntaxConfig;
@@ -227,7 +227,14 @@ impl<'a> Renderer<'a> {
             messages,
             shared_messages,
             tools: definition.tools.clone(),
-            schema: definition.contract.schema.clone().filter(|_| definition.structured),
+            schema: definition.contract.schema.as_ref().filter(|_| definition.structured).map(
+                |schema| match carrier.api {
+                    Api::Anthropic if definition.edition >= Edition::SECOND => {
+                        schema_subset::for_anthropic(schema)
+                    }
+                    _ => schema.clone(),
+                },
+            ),
             choices,
         })
     }

@@ -1,6 +1,7 @@
 //! What the samples of one task came to.
 
 use super::is_default;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -11,7 +12,7 @@ pub const TRUNCATED: &str = "(truncated)";
 pub const ANSWERED: &str = "(answered)";
 /// The numeric measure that every reply with a token count has.
 pub const OUTPUT_TOKENS: &str = "output_tokens";
-/// The length of a reply whose carrier counts no tokens.
+/// The length of any reply. It is compared where tokens cannot be.
 pub const OUTPUT_CHARACTERS: &str = "output_characters";
 /// The facets: how a reply holds its JSON, which fields that has, and whether it fits the schema.
 pub const FORM: &str = "form";
@@ -49,6 +50,35 @@ pub struct Tally {
     /// In a pipeline, the same for each step, by its id.
     #[serde(default, skip_serializing_if = "is_default")]
     pub steps: BTreeMap<String, Tally>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lost: Lost,
+}
+
+/// Attempts that failed for a reason which may depend on the reply, and were tried again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Lost {
+    pub attempts: u32,
+    /// The samples that stand in for them.
+    pub samples: u32,
+}
+
+impl Lost {
+    pub fn of_sample(attempts: u32) -> Lost {
+        Lost { attempts, samples: attempts.min(1) }
+    }
+
+    pub fn in_all<'a>(tallies: impl IntoIterator<Item = &'a Tally>) -> Lost {
+        let mut all = Lost::default();
+        tallies.into_iter().for_each(|tally| all += tally.lost);
+        all
+    }
+}
+
+impl std::ops::AddAssign for Lost {
+    fn add_assign(&mut self, other: Lost) {
+        self.attempts = self.attempts.saturating_add(other.attempts);
+        self.samples = self.samples.saturating_add(other.samples);
+    }
 }
 
 impl Tally {
@@ -63,6 +93,11 @@ impl Tally {
         self.outcomes.values().sum()
     }
 
+    pub fn share(&self, outcome: &str) -> f64 {
+        f64::from(self.outcomes.get(outcome).copied().unwrap_or(0))
+            / f64::from(self.samples().max(1))
+    }
+
     /// The first by name, of those that tie.
     pub fn commonest(&self) -> Option<&String> {
         self.outcomes.iter().rev().max_by_key(|(_, count)| **count).map(|(outcome, _)| outcome)
@@ -74,6 +109,7 @@ impl Tally {
             more.iter().for_each(|(value, count)| *all.entry(value.clone()).or_default() += count)
         };
         add(&mut self.outcomes, &other.outcomes);
+        self.lost += other.lost;
         for (facet, values) in &other.facets {
             add(self.facets.entry(facet.clone()).or_default(), values);
         }

@@ -1,6 +1,6 @@
 //! What goes into a decision, and what comes out.
 
-use crate::role::{Settings, Tally};
+use crate::role::{Lost, Settings, Tally};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -111,6 +111,21 @@ pub struct StepShift {
     pub measures: Vec<Measured>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LostAttempts {
+    pub before: Lost,
+    pub after: Lost,
+}
+
+impl LostAttempts {
+    pub(super) fn of(pairs: &[Pair]) -> Option<LostAttempts> {
+        let before = Lost::in_all(pairs.iter().map(|pair| pair.before));
+        let lost =
+            LostAttempts { before, after: Lost::in_all(pairs.iter().map(|pair| pair.after)) };
+        (lost != LostAttempts::default()).then_some(lost)
+    }
+}
+
 /// A decision with all that a report says about it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
@@ -118,6 +133,9 @@ pub struct Evidence {
     /// Where the sides saw different tasks, how many each saw.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub arms: Option<[usize; 2]>,
+    /// Where either side lost an attempt. `bound` allows for the worst that they can have been.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost: Option<LostAttempts>,
     /// For the outcomes: the largest of churn, absolute agreement and the absolute rates.
     pub size: f64,
     /// The largest upper bound of those.

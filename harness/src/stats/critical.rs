@@ -2,6 +2,7 @@
 
 use super::moved::chance_alone;
 use super::table::{OutcomeCounts, Tables, TaskTable};
+use super::unseen::shares;
 use statrs::distribution::{Binomial, DiscreteCDF};
 use statrs::function::factorial::ln_binomial;
 use std::cmp::Reverse;
@@ -27,14 +28,17 @@ fn looks_flipped(table: &TaskTable) -> bool {
 }
 
 pub fn has_flipped(table: &TaskTable, level: f64) -> bool {
-    looks_flipped(table) && chance_alone(table) <= level
+    let unseen: f64 = shares(table).iter().sum();
+    -table.change(usual(table)) - unseen >= FLIP - 1e-9 && chance_alone(table) <= level
 }
 
 /// Whether a flip is ruled out.
 pub fn is_stable(table: &TaskTable) -> bool {
     let usual = usual(table);
     let if_flipped = f64::from(usual.before) / f64::from(table.before) - CLEAR_FLIP;
-    let is_too_many = |seen: Binomial| seen.sf(u64::from(usual.after) - 1) <= MISSES;
+    // A lost attempt may have been one that flipped.
+    let kept = u64::from(usual.after.saturating_sub(table.redrawn[1]));
+    let is_too_many = |seen: Binomial| kept > 0 && seen.sf(kept - 1) <= MISSES;
     !looks_flipped(table)
         && (if_flipped <= 0.0
             || Binomial::new(if_flipped, table.after.into()).is_ok_and(is_too_many))

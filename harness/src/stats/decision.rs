@@ -2,12 +2,13 @@
 
 use super::Decision::{Same, Shifted, Undecided};
 use super::bounds::{depth_for, samples_to_settle};
+use super::lengths;
 use super::loss::{self, AtRisk};
 use super::moved::moved;
-use super::series::{Series, lengths_are_incomparable};
+use super::series::Series;
 use super::sizes::Sizes;
 use super::table::{Tables, TaskTable};
-use super::{Comparison, Decision, DecisionRule, Evidence, Look, Measured, Pair};
+use super::{Comparison, Decision, DecisionRule, Evidence, Look, LostAttempts, Measured, Pair};
 use super::{breakdown, critical, permutation, plan, reasons, steps};
 use crate::role::Settings;
 
@@ -46,8 +47,8 @@ pub fn compare(pairs: &[Pair], rule: DecisionRule, look: Look) -> Comparison {
             || None,
         );
     }
-    if lengths_are_incomparable(pairs, settings) {
-        let reason = "one side has `output_tokens` and the other `output_characters`";
+    if lengths::are_incomparable(pairs, settings) {
+        let reason = "the golden's lengths are in a unit that these replies lack; `record --force` measures it anew";
         families.object(Undecided, vec![reason.to_owned()], || None);
     }
     families.critical_tasks(&tables);
@@ -61,6 +62,7 @@ pub fn compare(pairs: &[Pair], rule: DecisionRule, look: Look) -> Comparison {
     let evidence = Evidence {
         tasks: tables.tasks.len(),
         arms: None,
+        lost: LostAttempts::of(pairs),
         size: sizes.size(),
         bound: sizes.bound(),
         rates: sizes.rates,
@@ -123,10 +125,14 @@ impl TestFamilies<'_> {
     fn outcomes(&mut self, tables: &Tables, sizes: &Sizes) {
         let margin = self.settings.margin;
         let is_shifted =
-            sizes.is_large(margin) && permutation::rejects(tables, self.level, self.look);
+            sizes.is_surely_large(margin) && permutation::rejects(tables, self.level, self.look);
         let decision = decided(is_shifted, sizes.is_same(margin, self.is_last));
         let reasons = reasons::of_sizes(sizes, margin, decision);
-        self.object(decision, reasons, || samples_to_settle(tables, margin));
+        // What lost attempts may hide does not shrink with depth.
+        let room = margin - sizes.unseen.share;
+        self.object(decision, reasons, || {
+            samples_to_settle(tables, margin).filter(|_| room >= margin / 2.0)
+        });
     }
 
     fn critical_tasks(&mut self, tables: &Tables) {

@@ -1,6 +1,7 @@
 //! A rare label that the candidate never gives.
 
 use super::table::Tables;
+use super::unseen::shares;
 use crate::role::{ANSWERED, REFUSED, TRUNCATED, UNREADABLE};
 use statrs::function::factorial::ln_binomial;
 
@@ -17,11 +18,13 @@ pub struct AtRisk<'a> {
     log_chance: f64,
     /// Whether the data is one.
     pub is_missing: bool,
+    /// How much of its share may have gone to the candidate's lost attempts.
+    unseen: f64,
 }
 
 impl AtRisk<'_> {
     pub fn is_lost(&self, level: f64) -> bool {
-        self.is_missing && self.log_chance <= level.ln()
+        self.is_missing && self.unseen < self.share / 2.0 && self.log_chance <= level.ln()
     }
 
     /// With sides of equal depth, each sample of the label halves the chance.
@@ -33,7 +36,8 @@ impl AtRisk<'_> {
 /// Which labels these are depends on the pooled counts alone, so they may share a budget. The loss
 /// of one as common as the margin is a shift in its rate, and takes none.
 pub fn at_risk<'a>(tables: &Tables<'a>, margin: f64) -> Vec<AtRisk<'a>> {
-    let unseen = |&label| Some(AtRisk { label, share: 0.0, log_chance: 0.0, is_missing: true });
+    let unseen =
+        |&label| Some(AtRisk { label, share: 0.0, log_chance: 0.0, is_missing: true, unseen: 0.0 });
     let mut labels: Vec<Option<AtRisk>> = tables.outcomes.iter().map(unseen).collect();
     for table in &tables.tasks {
         for cell in &table.cells {
@@ -45,6 +49,8 @@ pub fn at_risk<'a>(tables: &Tables<'a>, margin: f64) -> Vec<AtRisk<'a>> {
                 cell.pooled() as f64 / f64::from(table.before) / tables.tasks.len() as f64;
             label.log_chance += ln_binomial(table.pooled() - cell.pooled(), side_size)
                 - ln_binomial(table.pooled(), side_size);
+            let share = cell.pooled() as f64 / f64::from(table.before);
+            label.unseen += shares(table)[1].min(share) / tables.tasks.len() as f64;
             label.is_missing &= cell.after == 0;
         }
     }

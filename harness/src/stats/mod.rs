@@ -14,6 +14,7 @@ mod decision;
 mod excess;
 mod forecast;
 mod leaning;
+mod lengths;
 mod loss;
 mod moved;
 mod nights;
@@ -34,6 +35,7 @@ mod steps;
 mod surprise;
 mod table;
 mod unpaired;
+mod unseen;
 
 pub use comparison::*;
 pub use contrast::{chance_of_lead, hit_rate, lead};

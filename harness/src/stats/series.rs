@@ -1,13 +1,14 @@
 //! The measures beside the verdict, each as tables that are permuted like the outcomes.
 
 use super::bounds::{Noises, depth_for};
+use super::lengths::{self, LONG};
 use super::numbers::Scale;
 use super::sizes::Sizes;
-use super::table::{Counts, Tables, TaskTable};
+use super::table::{Counts, Tables, TaskTable, redrawn};
+use super::unseen::Unseen;
 use super::{Look, Pair, permutation};
 use crate::measure::{MEASURES, Measure, set_members};
-use crate::role::{ANSWERED, OUTPUT_CHARACTERS, OUTPUT_TOKENS};
-use crate::role::{Settings, Tally};
+use crate::role::{ANSWERED, Settings, Tally};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -15,8 +16,6 @@ use std::collections::BTreeMap;
 pub const ABSENT: &str = "(absent)";
 /// Those that vary in the most tasks are kept. Beyond so many, keys are really data.
 const MOST_FIELDS: usize = 64;
-/// The typical length from which that of a labelled reply is gated.
-const LONG: [(&str, f64); 2] = [(OUTPUT_TOKENS, 50.0), (OUTPUT_CHARACTERS, 200.0)];
 
 #[derive(Clone)]
 pub enum Kind<'a> {
@@ -50,6 +49,9 @@ pub struct MarginPosition {
 impl<'a> Series<'a> {
     /// Those of one measure are adjacent.
     pub fn all(pairs: &[Pair<'a>], settings: &Settings) -> Vec<Self> {
+        let other_unit = |name: &str| {
+            LONG.iter().any(|(unit, _)| *unit == name) && lengths::unit(pairs) != Some(name)
+        };
         let pairs: Vec<&Pair> =
             pairs.iter().filter(|it| is_measured(it.before) && is_measured(it.after)).collect();
         let facet = |measure, kind, tables| {
@@ -75,21 +77,29 @@ impl<'a> Series<'a> {
                 Measure::Numbers { .. } => {}
             }
         }
-        all.extend(numbers(&pairs, settings));
+        all.extend(numbers(&pairs, settings, other_unit));
         all.retain(|series| series.tables.varies());
+        let lost = pairs.iter().map(|pair| (pair.task, redrawn(pair)));
+        let lost: BTreeMap<_, _> = lost.filter(|(_, counts)| *counts != [0, 0]).collect();
+        for table in all.iter_mut().flat_map(|series| &mut series.tables.tasks) {
+            table.redrawn = lost.get(table.task).copied().unwrap_or_default();
+        }
         all
     }
 
     pub fn margin_position(&self, settings: &Settings, last_look: bool) -> MarginPosition {
         let Kind::Number(scale) = &self.kind else {
             let (sizes, margin) = (Sizes::of(&self.tables, settings.margin), settings.margin);
-            let (is_large, is_same) = (sizes.is_large(margin), sizes.is_same(margin, last_look));
+            let (is_large, is_same) =
+                (sizes.is_surely_large(margin), sizes.is_same(margin, last_look));
             return MarginPosition { is_large, is_same, bound: sizes.bound() };
         };
         let margin = settings.numeric_margin.ln_1p();
         let change = scale.change(&self.tables).abs();
-        let bound = change + scale.radius(&self.tables, 0);
-        let is_large = change >= margin / 2.0;
+        // A number has no worst case, so a lost reply takes as much of its margin as of the outcomes'.
+        let hidden = Unseen::of(&self.tables).share / settings.margin * margin;
+        let bound = change + hidden + scale.radius(&self.tables, 0);
+        let is_large = change - hidden >= margin / 2.0;
         let is_same = bound < margin && (last_look || !is_large);
         MarginPosition { is_large, is_same, bound: (bound / margin * settings.margin).min(1.0) }
     }
@@ -113,17 +123,6 @@ impl<'a> Series<'a> {
             _ => Noises::of(tables, margin, depth).widest() <= margin / 2.0,
         })
     }
-}
-
-/// Whether a role with no labels has lengths in tokens on one side and characters on the other,
-/// which leaves the gate without its main measure.
-pub fn lengths_are_incomparable(pairs: &[Pair], settings: &Settings) -> bool {
-    let has = |tally: &Tally, name: &str| tally.numbers.contains_key(name);
-    let has_length = |tally: &&Tally| LONG.iter().any(|(name, _)| has(tally, name));
-    let is_alike = |it: &Pair| LONG.iter().any(|(n, _)| has(it.before, n) && has(it.after, n));
-    !settings.ignores(OUTPUT_TOKENS)
-        && pairs.iter().any(|pair| is_unlabelled(pair) && sides(pair).iter().all(has_length))
-        && !pairs.iter().any(is_alike)
 }
 
 fn sides<'a>(pair: &Pair<'a>) -> [&'a Tally; 2] {
@@ -195,7 +194,11 @@ fn fields<'a>(pairs: &[&Pair<'a>], set: &str) -> Vec<(&'a str, Tables<'a>)> {
 }
 
 /// Each is compared over the samples that have it. One that goes missing shows in `fields`.
-fn numbers<'a>(pairs: &[&Pair<'a>], settings: &Settings) -> Vec<Series<'a>> {
+fn numbers<'a>(
+    pairs: &[&Pair<'a>],
+    settings: &Settings,
+    is_left_out: impl Fn(&str) -> bool,
+) -> Vec<Series<'a>> {
     let mut by_name: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for pair in pairs {
         for (name, before) in &pair.before.numbers {
@@ -205,6 +208,7 @@ fn numbers<'a>(pairs: &[&Pair<'a>], settings: &Settings) -> Vec<Series<'a>> {
             }
         }
     }
+    by_name.retain(|name, _| !is_left_out(name));
     let is_unlabelled = pairs.iter().any(|pair| is_unlabelled(pair));
     let fewest_tasks = (2.0 / settings.margin).round().min(pairs.len() as f64);
     let series = |(measure, tasks): (&'a str, Vec<_>)| {

@@ -3,6 +3,7 @@
 use super::bounds::{Noise, Noises, accuracy_tasks, disagreement};
 use super::quiet::Quiet;
 use super::table::{OutcomeCounts, Tables, TaskTable};
+use super::unseen::{Unseen, shares};
 use super::{Estimate, Rate};
 
 /// The name of the rate of samples that match their task's `expected`.
@@ -42,6 +43,7 @@ pub struct Sizes<'a> {
     pub churn: Option<Estimate>,
     pub agreement: Option<Estimate>,
     pub gauges: Vec<Gauge<'a>>,
+    pub unseen: Unseen,
 }
 
 impl<'a> Sizes<'a> {
@@ -50,9 +52,10 @@ impl<'a> Sizes<'a> {
         let sums = Sums::of(tables);
         let noises = Noises::of(tables, margin, 0);
         let tasks = tables.tasks.len() as f64;
-        let quiet = Quiet::of(tables);
+        let unseen = Unseen::of(tables);
+        let quiet = Quiet::of(tables).filter(|_| unseen.share == 0.0);
         let tighten = |usual: Noise, noise: &Noise, churn: f64| {
-            let usual = usual.radius();
+            let usual = unseen.added_to(usual).radius();
             quiet.as_ref().map_or(usual, |quiet| quiet.radius(noise, churn).min(usual))
         };
         let bound = |noise: &Noise, change: f64| {
@@ -60,7 +63,12 @@ impl<'a> Sizes<'a> {
         };
         let mut gauges = Vec::new();
         let mut gauge = |measure, change: f64, bound: f64| {
-            gauges.push(Gauge { measure, change, bound: bound.clamp(0.0, 1.0) });
+            let hidden = match measure {
+                SizeMeasure::Rate(_) => unseen.share,
+                SizeMeasure::Accuracy => unseen_in_accuracy(tables, margin),
+                SizeMeasure::Churn | SizeMeasure::Agreement => unseen.in_products,
+            };
+            gauges.push(Gauge { measure, change, bound: (bound + hidden).clamp(0.0, 1.0) });
         };
 
         let mut rates = Vec::new();
@@ -103,6 +111,7 @@ impl<'a> Sizes<'a> {
             churn: any(|table| table.pooled() > 2).then_some(churn),
             agreement: any(|table| table.before > 1).then_some(around(change, radius)),
             gauges,
+            unseen,
         }
     }
 
@@ -119,12 +128,23 @@ impl<'a> Sizes<'a> {
         self.gauges.iter().any(|gauge| gauge.is_large(margin))
     }
 
+    /// Whether it is that large even if lost attempts made as much of it as they can.
+    pub fn is_surely_large(&self, margin: f64) -> bool {
+        self.is_large(margin + 2.0 * self.unseen.excused)
+    }
+
     /// Whether a shift of the margin is ruled out. A large estimate waits for the last look,
     /// since more rounds may yet prove it.
     pub fn is_same(&self, margin: f64, last_look: bool) -> bool {
         self.gauges.iter().all(|gauge| gauge.is_within(margin))
             && (last_look || !self.is_large(margin))
     }
+}
+
+fn unseen_in_accuracy(tables: &Tables, margin: f64) -> f64 {
+    let expected = tables.tasks.iter().filter(|table| table.has_expected);
+    let sum: f64 = expected.map(|table| shares(table).iter().sum::<f64>().min(1.0)).sum();
+    sum / accuracy_tasks(tables, margin).unwrap_or(1.0)
 }
 
 /// The chance that two different samples agree, without bias. It takes two samples to know.

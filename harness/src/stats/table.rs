@@ -32,6 +32,8 @@ pub struct TaskTable<'a> {
     /// Samples on each side.
     pub before: u32,
     pub after: u32,
+    /// On each side, the samples that stand in for a lost attempt.
+    pub redrawn: [u32; 2],
     /// Last, so that a name orders only tables that are otherwise equal.
     pub task: &'a str,
 }
@@ -53,6 +55,7 @@ impl<'a> TaskTable<'a> {
             cells,
             has_expected: false,
             is_critical: false,
+            redrawn: [0, 0],
             task,
         }
     }
@@ -121,6 +124,10 @@ impl<'a> Tables<'a> {
     }
 }
 
+pub fn redrawn(pair: &Pair) -> [u32; 2] {
+    [pair.before, pair.after].map(|it| it.lost.samples.min(it.samples()))
+}
+
 fn seen<'a>(pair: &Pair<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
     let counts = pair.before.outcomes.iter().chain(&pair.after.outcomes);
     counts.filter(|&(_, &count)| count > 0).map(|(name, _)| name.as_str())
@@ -142,6 +149,7 @@ fn table<'a>(pair: &Pair<'a>, outcomes: &[&str]) -> TaskTable<'a> {
         is_critical: pair.critical,
         before: pair.before.samples(),
         after: pair.after.samples(),
+        redrawn: redrawn(pair),
         task: pair.task,
     }
 }

@@ -16,7 +16,7 @@ pub use draft::replace;
 pub use lock::{RoleLock, RunLocks};
 pub use naming::{UNFINISHED, golden_purpose, new_record};
 pub use report_file::ReportFile;
-pub use samples::{CallId, Sample, Stream, open_at_line_start};
+pub use samples::{CallId, LostAttempt, Sample, Stream, open_at_line_start};
 pub use waiting::Waiting;
 
 use crate::error::{Error, Result};

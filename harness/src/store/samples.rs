@@ -2,8 +2,9 @@
 
 use super::{PRIVATE, check_format, private_dir};
 use crate::error::{Error, Result};
-use crate::role::Reply;
+use crate::role::{NamedCarrier, Reply};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
@@ -26,11 +27,41 @@ pub struct Sample {
     pub reply: Reply,
 }
 
+/// An attempt that may have failed because of its reply, with the settings that bear on that.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LostAttempt {
+    carrier: String,
+    timeout_ms: Option<u64>,
+    concurrency: Option<usize>,
+}
+
+impl LostAttempt {
+    pub fn on(carrier: &NamedCarrier) -> Self {
+        LostAttempt {
+            carrier: carrier.name.clone(),
+            timeout_ms: carrier.connection.timeout.map(|it| it.as_millis() as u64),
+            concurrency: carrier.connection.concurrency,
+        }
+    }
+
+    /// Whether it was lost on this carrier, under other settings than it has today.
+    pub fn is_outdated_by(&self, carrier: &NamedCarrier) -> bool {
+        self.carrier == carrier.name && *self != LostAttempt::on(carrier)
+    }
+}
+
 #[derive(Deserialize)]
 struct Heading {
     format: u64,
     request: String,
     sample: u32,
+    lost: Option<LostAttempt>,
+}
+
+/// A line which says that those from this offset up to it are not to be reused.
+#[derive(Deserialize)]
+struct SetAside {
+    set_aside_from: u64,
 }
 
 #[derive(Serialize)]
@@ -53,6 +84,8 @@ pub struct Stream {
     file: Option<File>,
     /// Where each sample's line starts. Replies stay on disk.
     offsets: HashMap<CallId, u64>,
+    /// Each with the offset of its line.
+    lost: HashMap<CallId, Vec<(u64, LostAttempt)>>,
 }
 
 impl Stream {
@@ -64,6 +97,7 @@ impl Stream {
             name,
             file: None,
             offsets: HashMap::new(),
+            lost: HashMap::new(),
         };
         let path = stream.path();
         let Ok(file) = File::open(&path) else { return Ok(stream) };
@@ -71,11 +105,17 @@ impl Stream {
         while reader.read_until(b'\n', &mut line).map_err(|cause| Error::in_file(&path, cause))? > 0
         {
             // A line that a kill cut short does not parse, and its sample is drawn again.
-            if let Ok(Heading { format, request, sample }) = serde_json::from_slice(&line) {
+            if let Ok(Heading { format, request, sample, lost }) = serde_json::from_slice(&line) {
                 check_format(&path, format, FORMAT)?;
                 if let Ok(request) = u64::from_str_radix(&request, 16) {
-                    stream.offsets.insert(CallId { request, sample }, offset);
+                    let id = CallId { request, sample };
+                    match lost {
+                        Some(lost) => stream.lost.entry(id).or_default().push((offset, lost)),
+                        None => drop(stream.offsets.insert(id, offset)),
+                    }
                 }
+            } else if let Ok(SetAside { set_aside_from }) = serde_json::from_slice(&line) {
+                stream.forget_from(set_aside_from);
             }
             offset += line.len() as u64;
             line.clear();
@@ -85,8 +125,8 @@ impl Stream {
 
     /// A stream that holds nothing, and writes nothing.
     pub fn unkept(name: String) -> Stream {
-        let (root, role, offsets) = Default::default();
-        Stream { root, role, name, file: None, offsets }
+        let (root, role, offsets, lost) = Default::default();
+        Stream { root, role, name, file: None, offsets, lost }
     }
 
     pub fn name(&self) -> &str {
@@ -103,18 +143,57 @@ impl Stream {
     }
 
     pub fn put(&mut self, id: CallId, sample: &Sample) -> Result<()> {
-        if self.role.is_empty() {
-            return Ok(());
-        }
         let request = format!("{:016x}", id.request);
         let line = SampleLine { format: FORMAT, request, sample: id.sample, rest: sample };
-        let mut bytes = serde_json::to_vec(&line).expect("a reply is valid JSON");
+        let offset = self.append(&line)?;
+        self.offsets.extend(offset.map(|offset| (id, offset)));
+        Ok(())
+    }
+
+    /// Kept at once, so that a run which stops before the sample is drawn hides nothing from the next.
+    pub fn put_lost(&mut self, id: CallId, lost: LostAttempt) -> Result<()> {
+        let request = format!("{:016x}", id.request);
+        let line = json!({"format": FORMAT, "request": request, "sample": id.sample, "lost": lost});
+        if let Some(offset) = self.append(&line)? {
+            self.lost.entry(id).or_default().push((offset, lost));
+        }
+        Ok(())
+    }
+
+    pub fn times_lost(&self, id: CallId) -> u32 {
+        self.lost.get(&id).map_or(0, |all| all.len() as u32)
+    }
+
+    pub fn lost(&self) -> impl Iterator<Item = &LostAttempt> {
+        self.lost.values().flatten().map(|(_, lost)| lost)
+    }
+
+    pub fn offset(&self, id: CallId) -> Option<u64> {
+        self.offsets.get(&id).copied()
+    }
+
+    /// Keeps later runs from reusing what lies at `offset` or after. The lines stay, for a person to read.
+    pub fn set_aside_from(&mut self, offset: u64) -> Result<()> {
+        self.append(&json!({"format": FORMAT, "set_aside_from": offset})).map(drop)
+    }
+
+    /// The same for this run alone.
+    pub fn forget_from(&mut self, offset: u64) {
+        self.offsets.retain(|_, at| *at < offset);
+        self.lost.values_mut().for_each(|all| all.retain(|(at, _)| *at < offset));
+    }
+
+    /// Where the line starts, if the stream is kept.
+    fn append(&mut self, line: &impl Serialize) -> Result<Option<u64>> {
+        if self.role.is_empty() {
+            return Ok(None);
+        }
+        let mut bytes = serde_json::to_vec(line).expect("a line is valid JSON");
         bytes.push(b'\n');
         let file = self.file()?;
         let end = file.write_all(&bytes).and_then(|()| file.stream_position());
         let end = end.map_err(|cause| Error::writing(&self.path(), cause))?;
-        self.offsets.insert(id, end - bytes.len() as u64);
-        Ok(())
+        Ok(Some(end - bytes.len() as u64))
     }
 
     /// Moves the samples to the stream `name`, in place of what that held.

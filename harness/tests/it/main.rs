@@ -28,6 +28,7 @@ mod lint;
 mod live_prompt;
 mod manual;
 mod measures;
+mod missing_evidence;
 #[cfg(unix)]
 mod ollama;
 #[cfg(unix)]

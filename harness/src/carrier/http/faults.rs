@@ -1,6 +1,7 @@
 //! What a failed call means: whether to try again, and what the user should check.
 
-use crate::carrier::{CallError, Fault};
+use super::items;
+use crate::carrier::{CallError, DependsOnReply, Fault};
 use crate::role::{Finish, Reply};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
@@ -13,11 +14,34 @@ const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const MESSAGE_CHARS: usize = 400;
 
 // Each is sought in the error's codes and message, in lower case.
-const FILTERED: [&str; 3] =
-    ["content_filter", "content_policy_violation", "responsibleaipolicyviolation"];
-/// How LiteLLM and Anthropic word it, with no code.
-const FILTERED_IN_WORDS: [&str; 2] = ["ContentPolicyViolationError", "content filtering policy"];
-const SPENT: [&str; 7] = [
+const FILTERED: [&str; 6] = [
+    "content_filter",
+    "content_policy_violation",
+    "responsibleaipolicyviolation",
+    "misalignment_policy_violation",
+    "bio_policy",
+    "cyber_policy",
+];
+/// How LiteLLM, Anthropic and OpenRouter word it, with no code.
+const FILTERED_IN_WORDS: [&str; 3] =
+    ["contentpolicyviolationerror", "content filtering policy", "requires moderation"];
+/// OpenAI's `invalid_prompt` is also the code of a malformed request, so its message tells which.
+const FLAGGED: [&str; 4] = ["flagged", "usage polic", "safety reasons", "violat"];
+/// How Ollama, llama.cpp and Groq say that they could not parse what the model wrote.
+const UNPARSED: [&str; 9] = [
+    "parsing tool call",
+    "parse tool call",
+    "tool call parsing",
+    "xml syntax error",
+    "failed to parse input at pos",
+    "does not match the expected",
+    "tool_use_failed",
+    "json_validate_failed",
+    "output_parse_failed",
+];
+const SPENT: [&str; 9] = [
+    "budget limit",
+    "key limit exceeded",
     "insufficient_quota",
     "credit_balance",
     "credit balance",
@@ -40,6 +64,10 @@ pub enum FailedResponse {
     /// A success that lacks what this names, such as "choices".
     Lacks(&'static str),
     NotJson(String),
+    /// Generation began, and then failed as this says.
+    Broken(Value),
+    /// A reply that gives no reason for its end.
+    Unended(Box<Reply>),
 }
 
 /// What messages say about the carrier.
@@ -64,10 +92,11 @@ impl FaultContext {
                 .remedy("check that the server is running, and the carrier's `base_url`")
         } else if error.is_timeout() {
             let seconds = self.timeout.as_secs_f64();
-            CallError::new(Fault::Transient, format!("{host} timed out after {seconds} s"))
+            CallError::lost(format!("{host} timed out after {seconds} s"))
                 .remedy("raise the carrier's `timeout`, or lower its `concurrency`")
         } else {
-            CallError::new(Fault::Transient, format!("lost the connection to {host}: {cause}"))
+            let error = CallError::lost(format!("lost the connection to {host}: {cause}"));
+            CallError { depends: DependsOnReply::IfLate, ..error }
                 .remedy("check the server's log, and that `base_url` has the right scheme")
         }
     }
@@ -80,12 +109,11 @@ impl FaultContext {
         failure: FailedResponse,
     ) -> Result<Reply, CallError> {
         let report = ErrorBody::new(status, failure);
-        let is_filtered = FILTERED.iter().any(|code| report.codes.contains(code))
-            || FILTERED_IN_WORDS.iter().any(|words| report.message.contains(words));
-        if matches!(report.status, 200 | 400) && is_filtered {
+        if report.is_filtered() {
             return Ok(Reply { finish: Finish::Refused, ..Reply::default() });
         }
-        let (kind, remedy) = self.diagnose(&report);
+        let asks_to_wait = retry_after(headers).or(report.retry_delay);
+        let (kind, remedy) = self.diagnose(&report, asks_to_wait.is_some());
         let kind = match (header(headers, "x-should-retry"), kind) {
             (Some("true"), Fault::Rejected) => Fault::Transient,
             (Some("false"), Fault::Transient) => Fault::Rejected,
@@ -94,9 +122,7 @@ impl FaultContext {
         };
         let (host, said) = (&self.host, &report.message);
         let colon = if said.is_empty() { "" } else { ": " };
-        let wait = retry_after(headers)
-            .or(report.retry_delay)
-            .filter(|_| matches!(kind, Fault::Transient | Fault::RateLimited));
+        let wait = asks_to_wait.filter(|_| matches!(kind, Fault::Transient | Fault::RateLimited));
         if let Some(seconds) = wait.filter(|wait| *wait > LONGEST_WAIT).map(|wait| wait.as_secs()) {
             let message = format!("{host} answered {status} and asks to wait {seconds} s");
             return Err(CallError::new(Fault::Fatal, format!("{message}{colon}{said}")).remedy(
@@ -104,17 +130,25 @@ impl FaultContext {
             ));
         }
         let message = format!("{host} answered {status}{colon}{said}");
-        Err(CallError { kind, message, remedy: Some(remedy), retry_after: wait })
+        let depends = if kind == Fault::Transient { report.depends() } else { DependsOnReply::No };
+        Err(CallError { kind, message, remedy: Some(remedy), retry_after: wait, depends })
     }
 
-    fn diagnose(&self, report: &ErrorBody) -> (Fault, String) {
-        let all = format!("{} {}", report.codes, report.message.to_lowercase());
-        let says = |signs: &[&str]| signs.iter().any(|sign| all.contains(sign));
+    fn diagnose(&self, report: &ErrorBody, asks_to_wait: bool) -> (Fault, String) {
+        let says = |signs: &[&str]| report.says(signs);
         let (kind, remedy) = match report.status {
+            // Such a message quotes the model, whose words must not pass for any sign below.
+            _ if says(&UNPARSED) => (
+                Fault::Transient,
+                "the server cannot parse what the model wrote: mend the prompt or the tools",
+            ),
+            // OpenRouter sets credit aside for the calls in flight.
+            402 if asks_to_wait || says(&["in_flight_budget"]) => {
+                (Fault::RateLimited, "lower the carrier's `concurrency`, or add credit")
+            }
             status if status == 402 || says(&SPENT) || report.codes.contains("perday") => {
                 (Fault::Fatal, "the quota or credit is spent: check the account's plan and billing")
             }
-            403 if says(&["moderation"]) => (Fault::Rejected, "check the task's text"),
             status if matches!(status, 401 | 403) || says(&BAD_KEY) => {
                 let remedy = match &self.key_env {
                     Some(name) => {
@@ -142,6 +176,7 @@ impl FaultContext {
             200..300 if says(&["rate_limit"]) => {
                 (Fault::RateLimited, "lower the carrier's `concurrency`")
             }
+            200..300 if says(&["invalid_prompt"]) => (Fault::Rejected, "check the task's text"),
             200..300 => (Fault::Transient, "check the carrier's `base_url`, and the server's log"),
             408 | 409 | 425 | 500.. => {
                 (Fault::Transient, "check the server's log or status page, and run again")
@@ -163,18 +198,57 @@ struct ErrorBody {
     /// Every type and code, in lower case.
     codes: String,
     retry_delay: Option<Duration>,
+    /// Whether the model had begun to write.
+    has_begun: bool,
 }
 
 impl ErrorBody {
+    fn says(&self, signs: &[&str]) -> bool {
+        let all = format!("{} {}", self.codes, self.message.to_lowercase());
+        signs.iter().any(|sign| all.contains(sign))
+    }
+
+    fn is_filtered(&self) -> bool {
+        let has = |code: &str| self.codes.contains(code);
+        matches!(self.status, 200 | 400 | 403)
+            && (FILTERED.into_iter().any(has)
+                || self.says(&FILTERED_IN_WORDS)
+                || has("invalid_prompt") && self.says(&FLAGGED)
+                || self.status == 403 && self.says(&["moderation", "flagged"]))
+    }
+
+    fn depends(&self) -> DependsOnReply {
+        match self.status {
+            _ if self.has_begun || self.says(&UNPARSED) => DependsOnReply::Maybe,
+            // A gateway's own timeout.
+            408 | 504 | 524 => DependsOnReply::Maybe,
+            409 | 425 | 503 | 529 => DependsOnReply::No,
+            _ if self.says(&["overloaded"]) => DependsOnReply::No,
+            _ => DependsOnReply::IfLate,
+        }
+    }
+
     fn new(status: u16, failure: FailedResponse) -> Self {
         let success = (200..300).contains(&status);
-        let plain =
-            |message| ErrorBody { status, message, codes: String::new(), retry_delay: None };
+        let has_begun = match &failure {
+            FailedResponse::Broken(_) | FailedResponse::Unended(_) => true,
+            FailedResponse::NotJson(text) => success && text.trim_start().starts_with('{'),
+            FailedResponse::Error(body) => items(&body["output"]).next().is_some(),
+            FailedResponse::Lacks(_) => false,
+        };
+        let plain = |message| ErrorBody {
+            status,
+            message,
+            codes: String::new(),
+            retry_delay: None,
+            has_begun,
+        };
         let body = match failure {
             FailedResponse::Lacks(what) => return plain(format!("the body has no {what}")),
             FailedResponse::NotJson(text) if success => return plain(format!("not JSON: {text}")),
             FailedResponse::NotJson(text) => return plain(text),
-            FailedResponse::Error(body) => body,
+            FailedResponse::Unended(_) => return plain("the reply was cut off".into()),
+            FailedResponse::Error(body) | FailedResponse::Broken(body) => body,
         };
         // Gemini's compatibility layer wraps its error in an array.
         let body = body.get(0).unwrap_or(&body);
@@ -183,12 +257,21 @@ impl ErrorBody {
             [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
         let details = || error["details"].as_array().into_iter().flatten();
         let violations = details().filter_map(|detail| detail["violations"].as_array()).flatten();
-        let codes = ["/code", "/type", "/innererror/code", "/details/error_code"]
-            .into_iter()
-            .filter_map(|path| error.pointer(path))
-            .chain(details().map(|detail| &detail["reason"]))
-            .chain(violations.map(|violation| &violation["quotaId"]))
-            .filter_map(Value::as_str);
+        let codes = [
+            "/code",
+            "/type",
+            "/innererror/code",
+            "/details/error_code",
+            "/metadata/error_type",
+            "/metadata/reason",
+            "/metadata/limit_source",
+        ]
+        .into_iter()
+        .filter_map(|path| error.pointer(path))
+        .chain(details().map(|detail| &detail["reason"]))
+        .chain(violations.map(|violation| &violation["quotaId"]))
+        .filter_map(Value::as_str)
+        .chain(error.pointer("/metadata/flagged_input").map(|_| "moderation"));
         let inner_status = match &error["code"] {
             Value::String(code) => code.parse().ok(),
             code => code.as_u64().and_then(|code| u16::try_from(code).ok()),
@@ -199,6 +282,7 @@ impl ErrorBody {
             codes: codes.collect::<Vec<_>>().join(" ").to_lowercase(),
             retry_delay: details()
                 .find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?)),
+            has_begun,
         }
     }
 }

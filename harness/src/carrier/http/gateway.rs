@@ -5,6 +5,7 @@
 
 use super::name_in;
 use crate::carrier::{CallError, Fault};
+use crate::role::ALIAS_OF;
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Map, Value, json};
 use std::collections::HashSet;
@@ -116,6 +117,9 @@ pub fn served(model: String, headers: &HeaderMap, body: &Value) -> String {
     // LiteLLM names the alias that was asked for, whichever model answered.
     if header("x-litellm-attempted-fallbacks").is_some_and(|count| count != "0") {
         return format!("{model} via a fallback");
+    }
+    if let Some(own) = header("x-litellm-model-name").filter(|it| !it.is_empty() && *it != model) {
+        return format!("{model}{ALIAS_OF}{own}");
     }
     // OpenRouter's back ends differ in quantization.
     match name_in(&body["provider"]) {

@@ -1,6 +1,6 @@
 //! A carrier made of an endpoint and the dialect that it speaks.
 
-use super::{Endpoint, FailedResponse};
+use super::{Endpoint, FailedResponse, Secrets};
 use crate::carrier::{CallError, Carrier};
 use crate::role::{Reply, Request};
 use futures_util::future::BoxFuture;
@@ -30,12 +30,20 @@ impl Hosted {
 }
 
 impl Carrier for Hosted {
-    fn call<'a>(&'a self, request: &'a Request, _: u64) -> BoxFuture<'a, Result<Reply, CallError>> {
-        Box::pin(self.endpoint.exchange(request, &*self.dialect))
+    fn call<'a>(
+        &'a self,
+        request: &'a Request,
+        draw: u64,
+    ) -> BoxFuture<'a, Result<Reply, CallError>> {
+        Box::pin(self.endpoint.exchange(request, draw, &*self.dialect))
     }
 
     fn concurrency(&self) -> usize {
         CONCURRENCY
+    }
+
+    fn secrets(&self) -> Option<&Secrets> {
+        Some(&self.endpoint.secrets)
     }
 }
 

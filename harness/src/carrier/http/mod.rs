@@ -2,28 +2,32 @@
 
 mod address;
 mod credentials;
+mod endings;
 mod faults;
 mod gateway;
 mod hosted;
 mod secrets;
 
+pub use address::ignored_variables;
 pub use faults::FailedResponse;
 pub use hosted::{
     Dialect, Hosted, arguments, count, fields, items, name_in, of_type, shared_bytes,
 };
 
-use super::{CallError, Fault};
+use super::{CallError, DependsOnReply, Fault};
 use crate::error::{Error, Result};
 use crate::role::{NamedCarrier, Reply, Request};
 use credentials::Credentials;
+use endings::Endings;
 use gateway::CacheGuard;
 use reqwest::header::HeaderMap;
-use reqwest::{Client, Response, StatusCode, Url, redirect};
+use reqwest::{Certificate, Client, Response, StatusCode, Url, redirect};
 pub use secrets::Secrets;
 use serde_json::{Map, Value};
 use std::time::Duration;
 
-const TIMEOUT: Duration = Duration::from_secs(120);
+/// As in OpenAI's and Anthropic's SDKs.
+const TIMEOUT: Duration = Duration::from_secs(600);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const REPLY_LIMIT: usize = 16 << 20;
 
@@ -49,6 +53,7 @@ pub struct Endpoint {
     context: faults::FaultContext,
     extra: Map<String, Value>,
     cache_guard: CacheGuard,
+    endings: Endings,
 }
 
 impl Endpoint {
@@ -93,31 +98,44 @@ impl Endpoint {
         if !address::needs_tls(&url, &environment) {
             // Reading the system's trust store would be most of the start-up time.
             client = client.tls_certs_only([]);
+        } else if cfg!(any(target_vendor = "apple", windows)) {
+            // Elsewhere the system's verifier reads this variable itself.
+            let pem = environment("SSL_CERT_FILE").and_then(|file| std::fs::read(file).ok());
+            let roots = pem.and_then(|pem| Certificate::from_pem_bundle(&pem).ok());
+            client = client.tls_certs_merge(roots.unwrap_or_default());
         }
         let client = client.build().map_err(|cause| {
             let cause = faults::root_cause(&cause);
             Error::unfinished(format!("cannot set up a connection to {}: {cause}", context.host))
                 .remedy("install the system's CA certificates, or set SSL_CERT_FILE")
         })?;
-        Ok(Endpoint { client, url, secrets, context, extra, cache_guard: CacheGuard::default() })
+        let (cache_guard, endings) = Default::default();
+        Ok(Endpoint { client, url, secrets, context, extra, cache_guard, endings })
     }
 
     pub fn host(&self) -> &str {
         self.url.host_str().unwrap_or_default()
     }
 
-    /// Makes one attempt. No secret is in what comes back.
-    async fn exchange(&self, request: &Request, dialect: &dyn Dialect) -> Result<Reply, CallError> {
-        match self.attempt(request, dialect).await {
-            Ok(reply) => Ok(self.secrets.scrub_reply(reply)),
-            Err(error) => {
-                let message = faults::one_line(&self.secrets.scrub_message(&error.message));
-                Err(CallError { message, ..error })
-            }
-        }
+    /// Makes one attempt. No secret is in its error.
+    async fn exchange(
+        &self,
+        request: &Request,
+        draw: u64,
+        dialect: &dyn Dialect,
+    ) -> Result<Reply, CallError> {
+        self.attempt(request, draw, dialect).await.map_err(|error| {
+            let message = faults::one_line(&self.secrets.scrub_message(&error.message));
+            CallError { message, ..error }
+        })
     }
 
-    async fn attempt(&self, request: &Request, dialect: &dyn Dialect) -> Result<Reply, CallError> {
+    async fn attempt(
+        &self,
+        request: &Request,
+        draw: u64,
+        dialect: &dyn Dialect,
+    ) -> Result<Reply, CallError> {
         let (mut body, mut headers) = (dialect.write(request), HeaderMap::new());
         merge(&mut body, &self.extra);
         let bypass = self.cache_guard.bypass();
@@ -133,7 +151,7 @@ impl Endpoint {
             Ok(body) if !status.is_success() || faults::holds_error(&body) => {
                 FailedResponse::Error(body)
             }
-            Ok(body) => match dialect.read(&body) {
+            Ok(body) => match self.whole(dialect.read(&body), draw) {
                 Ok(reply) => {
                     self.cache_guard.admit(&self.context.host, bypass, headers, &body)?;
                     let model = reply.model.map(|model| gateway::served(model, headers, &body));
@@ -145,9 +163,27 @@ impl Endpoint {
         self.context.judge(status.as_u16(), headers, failure)
     }
 
+    fn whole(
+        &self,
+        read: Result<Reply, FailedResponse>,
+        draw: u64,
+    ) -> Result<Reply, FailedResponse> {
+        match read {
+            Err(FailedResponse::Unended(reply)) if self.endings.is_whole(&reply, draw) => {
+                Ok(*reply)
+            }
+            read => read.inspect(|_| self.endings.note_reason()),
+        }
+    }
+
     async fn read_body(&self, response: &mut Response) -> Result<Vec<u8>, CallError> {
         let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|e| self.context.transport(e))? {
+        let depends = match response.status().is_success() {
+            true => DependsOnReply::Maybe,
+            false => DependsOnReply::No,
+        };
+        let cut_off = |cause| CallError { depends, ..self.context.transport(cause) };
+        while let Some(chunk) = response.chunk().await.map_err(cut_off)? {
             if bytes.len() + chunk.len() > REPLY_LIMIT {
                 let (host, limit) = (&self.context.host, REPLY_LIMIT >> 20);
                 let message = format!("{host} sent a reply of over {limit} MiB");

@@ -46,6 +46,13 @@ impl Secrets {
         Secrets::new(named.map(|(_, value)| value).filter(|value| value.len() >= SHORTEST_IN_REPLY))
     }
 
+    /// Those that are no part of `words`, which are in lower case. What a suite spells out is no secret,
+    /// and to hide it would spoil a verdict.
+    pub fn not_in(&self, words: &str) -> Secrets {
+        let values = self.values.iter().filter(|it| !words.contains(&it.to_lowercase()));
+        Secrets { values: values.cloned().collect() }
+    }
+
     pub fn scrub_message(&self, message: &str) -> String {
         self.values.iter().fold(message.to_owned(), |message, secret| scrub(&message, secret))
     }
@@ -56,6 +63,10 @@ impl Secrets {
         for call in &mut reply.tool_calls {
             self.scrub_text(&mut call.name);
             self.scrub_value(&mut call.arguments);
+        }
+        for call in &mut reply.model_calls {
+            call.reply = self.scrub_reply(std::mem::take(&mut call.reply));
+            call.sent.iter_mut().for_each(|sent| self.scrub_text(&mut sent.system));
         }
         reply
     }

@@ -107,26 +107,40 @@ fn function(tool: &Tool) -> Value {
     json!({"type": "function", "function": function})
 }
 
-/// Strict mode refuses a schema unless each object is closed and requires all its properties.
+/// Whether strict mode takes a schema: an object at the root, each object closed and with all its
+/// properties required, and no keyword that strict mode lacks.
 pub fn is_strict(schema: &Value) -> bool {
-    match schema {
-        Value::Array(items) => items.iter().all(is_strict),
-        Value::Object(members) => {
-            let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
-            let mut properties = schema["properties"].as_object().into_iter().flatten();
-            let is_closed = schema["additionalProperties"] == false
-                && properties.all(|(name, _)| required.iter().any(|it| it == name));
-            let is_object = schema["type"] == "object" || schema["properties"].is_object();
-            (is_closed || !is_object) && members.values().all(is_strict)
-        }
-        _ => true,
-    }
+    is_object(schema) && schema.get("anyOf").is_none() && fits_strict_mode(schema)
+}
+
+fn is_object(schema: &Value) -> bool {
+    schema["type"] == "object"
+        || items(&schema["type"]).any(|it| it == "object")
+        || schema["properties"].is_object()
+}
+
+fn fits_strict_mode(schema: &Value) -> bool {
+    const LACKS: &str = "allOf oneOf not if then else dependentRequired dependentSchemas \
+        patternProperties propertyNames unevaluatedProperties minProperties maxProperties \
+        uniqueItems contains minContains maxContains unevaluatedItems";
+    const FORMATS: &str = "date-time time date duration email hostname ipv4 ipv6 uuid";
+    let members = |key: &'static str| schema[key].as_object().into_iter().flatten();
+    let is_closed = schema["additionalProperties"] == false
+        && members("properties").all(|(name, _)| items(&schema["required"]).any(|it| it == name));
+    let named = ["properties", "$defs", "definitions"].into_iter().flat_map(members);
+    let mut inner =
+        named.map(|(_, it)| it).chain(items(&schema["anyOf"])).chain(schema.get("items"));
+    (is_closed || !is_object(schema))
+        && LACKS.split(' ').all(|keyword| schema.get(keyword).is_none())
+        && schema["format"].as_str().is_none_or(|it| FORMATS.split(' ').any(|known| known == it))
+        && (schema["type"] != "array" || schema["items"].is_object())
+        && inner.all(fits_strict_mode)
 }
 
 fn read_reply(body: &Value) -> Result<Reply, FailedResponse> {
     let choice = body["choices"].get(0).ok_or(FailedResponse::Lacks("choices"))?;
     if choice["error"].is_object() {
-        return Err(FailedResponse::Error(choice.clone()));
+        return Err(FailedResponse::Broken(choice.clone()));
     }
     // Gateways report what they do not know as `stop`, and keep the true reason aside.
     let reasons = [
@@ -139,7 +153,7 @@ fn read_reply(body: &Value) -> Result<Reply, FailedResponse> {
         reasons.any(|reason| by.iter().any(|it| it.eq_ignore_ascii_case(reason)))
     };
     if ended(&["error", "abort", "insufficient_system_resource"]) {
-        return Err(FailedResponse::Lacks("finished answer: generation ended in an error"));
+        return Err(FailedResponse::Broken(json!("generation ended in an error")));
     }
 
     let message = &choice["message"];
@@ -167,7 +181,14 @@ fn read_reply(body: &Value) -> Result<Reply, FailedResponse> {
         return Err(FailedResponse::Lacks("message"));
     }
     let model = name_in(&body["model"]);
-    Ok(Reply { text, tool_calls, finish, model, usage: usage(&body["usage"]), ..Reply::default() })
+    let reply =
+        Reply { text, tool_calls, finish, model, usage: usage(&body["usage"]), ..Reply::default() };
+    match choice.get("finish_reason") {
+        Some(Value::Null) if finish == Finish::Complete => {
+            Err(FailedResponse::Unended(reply.into()))
+        }
+        _ => Ok(reply),
+    }
 }
 
 /// The parts of one kind in a list of content. Each holds its text under the kind's name.

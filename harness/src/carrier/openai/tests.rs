@@ -1,6 +1,6 @@
 use super::*;
 use crate::carrier::server::{Answer, Server};
-use crate::carrier::{CallError, Carrier, Fault};
+use crate::carrier::{CallError, Carrier, DependsOnReply, Fault};
 use crate::error::Exit;
 use crate::role::Message;
 use std::time::Duration;
@@ -28,7 +28,8 @@ fn request() -> Request {
 }
 
 async fn call(carrier: &NamedCarrier) -> Result<Reply, CallError> {
-    open(carrier, &environment).unwrap().call(&request(), 0).await
+    let hosted = open(carrier, &environment).unwrap();
+    hosted.call(&request(), 0).await.map(|reply| hosted.secrets().unwrap().scrub_reply(reply))
 }
 
 async fn answered(answer: Answer) -> Result<Reply, CallError> {
@@ -104,7 +105,19 @@ fn the_cap_and_strict_mode_follow_what_the_server_takes() {
     let closed =
         |a| json!({"properties": {"a": a}, "required": ["a"], "additionalProperties": false});
     assert!(is_strict(&closed(json!({"type": "string"}))));
-    assert!(!is_strict(&closed(json!({"type": "object"}))));
+    for inner in [
+        json!({"type": "object"}),
+        json!({"type": ["object", "null"]}),
+        json!({"oneOf": [{"type": "string"}]}),
+        json!({"type": "array", "items": {"type": "string"}, "uniqueItems": true}),
+        json!({"type": "string", "format": "uri"}),
+    ] {
+        assert!(!is_strict(&closed(inner.clone())), "{inner}");
+    }
+    assert!(!is_strict(&json!({"type": "string"})));
+    let not =
+        json!({"properties": {"not": {}}, "required": ["not"], "additionalProperties": false});
+    assert!(is_strict(&not), "a property may have a keyword's name");
 }
 
 #[tokio::test]
@@ -175,6 +188,16 @@ async fn refusal_truncation_and_silence_are_answers() {
         ),
         (choice(json!({}), "content_filter"), Finish::Refused),
         (error(400, json!({"code": "content_filter"})), Finish::Refused),
+        (error(400, json!({"code": "cyber_policy"})), Finish::Refused),
+        (
+            error(400, json!({"code": "invalid_prompt", "message": "This was flagged."})),
+            Finish::Refused,
+        ),
+        (error(403, json!({"code": "misalignment_policy_violation"})), Finish::Refused),
+        (
+            error(403, json!({"code": 403, "message": "No", "metadata": {"flagged_input": "x"}})),
+            Finish::Refused,
+        ),
         (choice(json!({"content": null}), "length"), Finish::Truncated),
         (choice(json!({"content": "", "refusal": null}), "stop"), Finish::Complete),
     ] {
@@ -205,6 +228,9 @@ async fn tells_faults_apart() {
         (Answer::raw(404, ""), Fatal, "base_url"),
         (Answer::raw(401, ""), Fatal, "MY_KEY"),
         (Answer::raw(402, ""), Fatal, "billing"),
+        (Answer::raw(402, "").header("retry-after", "1"), RateLimited, "concurrency"),
+        (error(403, json!({"message": "Budget limit exceeded"})), Fatal, "billing"),
+        (error(400, json!({"code": "invalid_prompt", "message": "No role"})), Rejected, "No role"),
         (Answer::raw(429, ""), RateLimited, "concurrency"),
         (error(429, json!({"type": "insufficient_quota"})), Fatal, "quota"),
         (error(429, json!({"code": "project_spend_limit_exceeded"})), Fatal, "quota"),
@@ -348,4 +374,53 @@ async fn reads_through_the_habits_of_gateways() {
     }
     let relayed = json!({"code": "400", "message": "litellm.ContentPolicyViolationError: no"});
     assert_eq!(answered(error(400, relayed)).await.unwrap().finish, Finish::Refused);
+}
+
+fn unended(usage: Value) -> Answer {
+    let choice = json!({"message": {"content": "appr"}, "finish_reason": null});
+    Answer::json(200, json!({"choices": [choice], "usage": usage}))
+}
+
+#[tokio::test]
+async fn tells_which_faults_may_depend_on_the_reply() {
+    use DependsOnReply::*;
+    for (answer, depends) in [
+        (Answer::raw(200, "{").header("content-length", "9"), Maybe),
+        (Answer::raw(200, r#"{"choices": ["#), Maybe),
+        (unended(Value::Null), Maybe),
+        (choice(json!({"content": "hal"}), "error"), Maybe),
+        (error(500, json!({"message": "error parsing tool call: raw='invalid model'"})), Maybe),
+        (error(400, json!({"code": "tool_use_failed"})), Maybe),
+        (Answer::raw(504, ""), Maybe),
+        (Answer::hang_up(), IfLate),
+        (Answer::raw(500, ""), IfLate),
+        (Answer::raw(503, ""), No),
+        (Answer::raw(529, ""), No),
+        (Answer::raw(429, ""), No),
+    ] {
+        let error = answered(answer).await.unwrap_err();
+        assert_eq!(error.depends, depends, "{error:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_never_says_why_a_reply_ended_is_believed_in_the_end() {
+    for (gives_one_reason, whole) in
+        [(false, [false, false, true, true]), (true, [true, false, false, false])]
+    {
+        let server = Server::start(move |call| match call.number {
+            0 if gives_one_reason => Answer::text("approve"),
+            _ => unended(json!({"prompt_tokens": 9, "completion_tokens": 1})),
+        });
+        let chat = open(&carrier(&server), &environment).unwrap();
+        for is_whole in whole {
+            assert_eq!(chat.call(&request(), 7).await.is_ok(), is_whole);
+        }
+    }
+}
+
+#[tokio::test]
+async fn names_the_model_behind_an_alias() {
+    let reply = answered(Answer::text("a").header("x-litellm-model-name", "openai/big")).await;
+    assert_eq!(reply.unwrap().model.unwrap(), "small as openai/big");
 }

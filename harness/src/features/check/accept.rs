@@ -1,11 +1,12 @@
 //! Giving a change the smallest bump that its evidence allows, and recording it.
 
 use super::record::{Draft, failed};
+use super::soundness::{Vetting, refuse_during_drift};
 use super::trial::{Scope, Trial};
 use super::{cases, editions};
 use crate::command::{Hooks, StandingDrift};
 use crate::error::Result;
-use crate::gate::rules::{EVIDENCE_UNRECORDED, UNBUMPED_EDIT, UNEXERCISED_EDIT};
+use crate::gate::rules::{EMPTY_REPLIES, EVIDENCE_UNRECORDED, UNBUMPED_EDIT, UNEXERCISED_EDIT};
 use crate::gate::{self, Accepted, Behavior, Level, Plan, PriorEvidence, RoleResult};
 use crate::project::overwrite;
 use crate::replay::{Engine, Loaded};
@@ -19,6 +20,8 @@ pub struct AcceptOptions {
     pub bump: Bump,
     /// For the changelog.
     pub message: Option<String>,
+    /// Record even what looks like an outage.
+    pub force: bool,
 }
 
 impl AcceptOptions {
@@ -59,7 +62,9 @@ pub async fn accept(
         if let Some(golden) =
             plan.golden.filter(|_| plan.golden_finding.is_some() && !is_new_line(&plan, options))
         {
-            let upkeep = Draft::upkeep(engine, &loaded.role, golden, None)?;
+            let mut upkeep = Draft::upkeep(engine, &loaded.role, golden, None)?;
+            upkeep.vetting = Vetting::of(&plan, options.force);
+            refuse_during_drift(engine, hooks, loaded, &upkeep)?;
             if engine.is_dry_run() {
                 results.extend(upkeep.expected(Some(golden))?);
                 continue;
@@ -134,7 +139,12 @@ impl Acceptance<'_> {
         let is_open =
             |result: &RoleResult| result.behavior == Behavior::Undecided && !is_chosen(result);
         let results = &checked.results;
-        if !failed(results) && results.iter().any(|result| result.behavior == Behavior::Shifted) {
+        let is_outage = results.iter().flat_map(|it| &it.findings).any(|it| it.is(EMPTY_REPLIES));
+        if is_outage && !options.force {
+            Ok(checked.results)
+        } else if !failed(results)
+            && results.iter().any(|result| result.behavior == Behavior::Shifted)
+        {
             self.new_golden(Bump::Minor, checked.results).await
         } else if results.iter().any(is_open) {
             let mut results = checked.results;
@@ -171,6 +181,7 @@ impl Acceptance<'_> {
         let version = plan.version_after(required.max(options.bump));
         let role = editions::renewed(engine.project, plan.role)?;
         let mut draft = Draft::fresh(engine, &role, version, None)?;
+        draft.vetting = Vetting::of(plan, options.force);
         let steady = gate::steady_tasks(&replays);
         draft.spare(|task| steady.contains(task.id.as_str()));
         let mut results = draft.draw().await;

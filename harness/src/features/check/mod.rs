@@ -5,11 +5,13 @@ pub mod base;
 pub mod cases;
 pub mod commands;
 pub mod editions;
+mod keys;
 pub mod record;
 pub mod record_shard;
 pub mod review;
 pub mod rules;
 pub mod sequence;
+mod soundness;
 pub mod strays;
 pub mod trial;
 

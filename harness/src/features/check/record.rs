@@ -1,6 +1,7 @@
 //! Recording a golden, and its upkeep.
 
 use super::editions;
+use super::soundness::{self, Vetting};
 use crate::error::{Error, Result};
 use crate::gate::{self, Behavior, Plan, RoleResult};
 use crate::replay::sampler::{Sampler, Subject};
@@ -29,6 +30,9 @@ pub struct Draft<'a> {
     pub(super) depths: Vec<u32>,
     /// The tasks that get fewer samples, by their places.
     shallow: Vec<usize>,
+    pub(super) vetting: Vetting<'a>,
+    /// Whether upkeep has to count some recorded task anew.
+    recounts: bool,
 }
 
 fn depths(role: &Role, samples: Option<u32>) -> Vec<u32> {
@@ -56,7 +60,8 @@ impl<'a> Draft<'a> {
                 UNFINISHED,
             )
         };
-        let samplers = role.carriers.iter().map(sampler).collect::<Result<_>>()?;
+        let samplers: Vec<Sampler> = role.carriers.iter().map(sampler).collect::<Result<_>>()?;
+        samplers.iter().try_for_each(Sampler::renew_if_outdated)?;
         Ok(Draft {
             role,
             record: new_record(role, version),
@@ -64,6 +69,8 @@ impl<'a> Draft<'a> {
             kept: None,
             depths: depths(role, samples),
             shallow: Vec::new(),
+            vetting: Vetting::Off,
+            recounts: false,
         })
     }
 
@@ -91,7 +98,7 @@ impl<'a> Draft<'a> {
         let same_scorer = golden.scorer_hash == role.scorer.hash();
         let is_read_again = role.scorer.is_later_edition_of(&golden.scorer);
         let mut depths = depths(role, samples);
-        let mut samplers = Vec::new();
+        let (mut samplers, mut recounts) = (Vec::new(), false);
         for carrier_record in &golden.carriers {
             let subject = Subject::of_golden(engine, role, golden, carrier_record);
             let mut sampler = Sampler::new(
@@ -100,15 +107,19 @@ impl<'a> Draft<'a> {
                 role.tasks.iter().collect(),
                 &golden_purpose(golden),
             )?;
-            for ((task, tally), depth) in
-                role.tasks.iter().zip(&mut sampler.tallies).zip(&mut depths)
+            let recorded = soundness::recorded(role, golden, carrier_record)?;
+            for (((task, counts), tally), depth) in
+                role.tasks.iter().zip(recorded).zip(&mut sampler.tallies).zip(&mut depths)
             {
-                match carrier_record
-                    .task(&task.id)
-                    .filter(|it| it.hash == renderer.task_hash(task, &golden.scorer))
-                {
-                    Some(counts) if same_scorer => *tally = counts.tally.clone(),
-                    Some(counts) => *depth = counts.tally.samples().max(*depth),
+                match counts {
+                    // A scoring program is told the task's id, and may go by it.
+                    Some(counts)
+                        if same_scorer
+                            && (counts.id == task.id || role.scorer.command.is_none()) =>
+                    {
+                        *tally = counts.tally.clone()
+                    }
+                    Some(counts) => (*depth, recounts) = (counts.tally.samples().max(*depth), true),
                     None => drop(
                         renderer
                             .request(task, &carrier_record.carrier)
@@ -125,8 +136,16 @@ impl<'a> Draft<'a> {
             definition: definition.clone(),
             ..new_record(role, golden.version.clone())
         };
-        let mut draft =
-            Draft { role, record, samplers, kept: Some(golden), depths, shallow: Vec::new() };
+        let mut draft = Draft {
+            role,
+            record,
+            samplers,
+            kept: Some(golden),
+            depths,
+            shallow: Vec::new(),
+            vetting: Vetting::Off,
+            recounts,
+        };
         // Which tasks are shallow was settled before their samples were drawn, and is not revised by them.
         draft.spare(|task| {
             let hash = renderer.task_hash(task, &golden.scorer);
@@ -141,12 +160,22 @@ impl<'a> Draft<'a> {
     /// Draws all that is missing. The results say what that cost, and hold the error if it failed.
     pub async fn draw(&mut self) -> Vec<RoleResult> {
         let mut results = Vec::new();
-        for sampler in &mut self.samplers {
+        for (at, sampler) in self.samplers.iter_mut().enumerate() {
             let drawn = sampler.draw_to(&self.depths).await;
+            let drawn = drawn.map_err(|error| upkeep_advice(self.role, self.kept, error));
+            let mut drawn =
+                drawn.and_then(|()| self.vetting.admit(self.role, sampler, self.kept.is_none()));
+            if let Some(golden) =
+                self.kept.filter(|_| drawn.is_ok() && self.recounts && sampler.has_called())
+            {
+                drawn =
+                    soundness::verify_redrawn(self.role, (golden, &golden.carriers[at]), sampler)
+                        .await;
+            }
             results.push(RoleResult {
                 role: self.role.name.clone(),
                 version: self.record.version.to_string(),
-                error: drawn.err().map(|error| upkeep_advice(self.role, self.kept, error).into()),
+                error: drawn.err().map(Into::into),
                 ..sampler.result()
             });
             if failed(&results) {
@@ -203,6 +232,10 @@ impl<'a> Draft<'a> {
         };
         !kept
             .is_some_and(|old| old.scorer.edition == self.record.scorer.edition && same_counts(old))
+    }
+
+    pub fn is_upkeep(&self) -> bool {
+        self.kept.is_some()
     }
 
     pub fn record(&self) -> &Record {
@@ -297,12 +330,13 @@ pub(super) fn draft<'a>(
     let role = plan.role;
     // A patch whose golden is gone is not a new line, and recording it would excuse any edit.
     let is_new_line = plan.latest.is_none() || plan.declared >= Bump::Minor;
-    match plan.golden {
+    let draft = match plan.golden {
         _ if plan.version_finding.is_some() => Ok(None),
         _ if options.force || is_new_line => {
             Draft::fresh(engine, role, role.version.clone(), options.samples).map(Some)
         }
         Some(golden) => Draft::upkeep(engine, role, golden, options.samples).map(Some),
         None => Ok(None),
-    }
+    };
+    Ok(draft?.map(|draft| Draft { vetting: Vetting::of(plan, options.force), ..draft }))
 }

@@ -22,6 +22,7 @@ impl Hook for RoleReview {
         roles: &[Loaded],
         review: &mut FeatureFindings,
     ) -> Result<()> {
+        super::keys::review(stage, roles, review)?;
         Strays.review(stage, project, roles, review)?;
         // `record` and `accept` may be about to bring a role under the latest rules.
         if stage == Stage::Record {

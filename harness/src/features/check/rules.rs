@@ -1,6 +1,9 @@
 //! The rules of `check`.
 
 crate::gate::declare_rules! {
+    KEY_IN_GOLDEN = "key-in-golden", Warning, "carriers.md#keys",
+        "A recorded role has a credential in `extra` or `command`, so its golden has it too. No new version is recorded with one.",
+        "Revoke the key, and pass the new one in a variable.";
     BASE_UNREADABLE = "base-unreadable", Warning, "rules.md#against-a-base",
         "Under `--base`, the base's own files are broken, so the tasks of its golden stand in for its suite. If an edited role lacks some of those, the command exits 2.",
         "None: the change may be what mends them.";

@@ -1,7 +1,9 @@
 //! One carrier of one role, replayed against its golden until the statistics decide.
 
 use crate::error::Result;
-use crate::gate::{Behavior, CarrierPlan, GoldenReplay, Plan, PriorEvidence, RoleResult};
+use crate::gate::{
+    Behavior, CarrierPlan, GoldenReplay, Plan, PriorEvidence, RoleResult, empty_replies,
+};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, control, rounds};
 use crate::role::{CarrierRecord, Record};
@@ -70,6 +72,7 @@ impl<'a> Trial<'a> {
         match decided {
             Ok(decided) => {
                 look = Some(decided.at);
+                result.findings.extend(decided.outage.map(|share| empty_replies(role, share)));
                 rounds::describe(&sampler, carrier.baseline, decided.comparison, &mut result);
             }
             Err(_) if engine.is_dry_run() => {

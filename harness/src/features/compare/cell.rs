@@ -108,9 +108,9 @@ impl CellFigures {
         let right = role.tasks.iter().zip(tallies);
         let right = right.filter_map(|(task, tally)| Some(hits(tally, task.expected.as_ref()?)));
         let each = |total: f64| (spent.samples > 0).then(|| total / spent.samples as f64);
-        let counted = |total: f64| each(total).filter(|_| spent.tokens.input > 0);
+        let tokens = spent.tokens();
         let cost = match carrier.connection.prices {
-            Some(prices) => counted(1000.0 * prices.cost(&spent.tokens)),
+            Some(prices) => tokens.and_then(|it| each(1000.0 * prices.cost(&it))),
             None => (carrier.spec.api == Api::Embedded).then_some(0.0),
         };
         Some(CellFigures {
@@ -123,8 +123,8 @@ impl CellFigures {
             accuracy: stats::mean_share(right),
             steadiness: stats::steadiness(&tallies.iter().collect::<Vec<_>>()),
             unreadable: share(UNREADABLE).share,
-            input_tokens: counted(spent.tokens.input as f64),
-            output_tokens: counted(spent.tokens.output as f64),
+            input_tokens: tokens.and_then(|it| each(it.input as f64)),
+            output_tokens: tokens.and_then(|it| each(it.output as f64)),
             latency_ms: each(spent.milliseconds as f64),
             cost_per_1000: cost,
             ..CellFigures::default()

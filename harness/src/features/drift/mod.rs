@@ -11,9 +11,9 @@ pub mod run;
 pub mod text;
 pub mod tonight;
 
-use crate::command::{Command, Feature, Hook, SchemaPart, StandingDrift};
+use crate::command::{Command, Feature, FeatureFindings, Hook, SchemaPart, Stage, StandingDrift};
 use crate::error::Result;
-use crate::gate::{Behavior, ExitPolicy, RoleResult};
+use crate::gate::{self, Behavior, ExitPolicy, RoleResult};
 use crate::project::Project;
 use crate::replay::Loaded;
 use crate::report::View;
@@ -47,6 +47,26 @@ fn commands() -> Vec<Command> {
 struct DriftHooks;
 
 impl Hook for DriftHooks {
+    fn review(
+        &self,
+        stage: Stage,
+        project: &Project,
+        roles: &[Loaded],
+        found: &mut FeatureFindings,
+    ) -> Result<()> {
+        for loaded in roles.iter().filter(|_| matches!(stage, Stage::Status(_))) {
+            // A damaged history is for `drift` to report.
+            let Ok(Some(drift)) = baseline::reported(project, loaded) else { continue };
+            let name = &loaded.role.name;
+            found.notes.push(format!(
+                "the carrier of {name} has drifted since {}: pin it to a dated model, or run {}",
+                drift.began,
+                gate::command("accept", name)
+            ));
+        }
+        Ok(())
+    }
+
     fn standing_drift(&self, project: &Project, loaded: &Loaded) -> Result<Option<StandingDrift>> {
         baseline::reported(project, loaded)
     }

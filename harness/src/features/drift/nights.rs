@@ -3,7 +3,7 @@
 use super::result::{Drift, Night, ServedChange, Shift};
 use crate::gate::rules::{CARRIER_DRIFTED, SERVED_MODEL_CHANGED, UNDECIDED};
 use crate::gate::{Behavior, Finding, Level, command, listed};
-use crate::role::{Role, Tally};
+use crate::role::{Role, Tally, serves_another};
 use crate::stats::{DriftMonitor, Stretch};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -229,6 +229,5 @@ pub fn served_since(recorded: &BTreeSet<String>, drift: &Drift) -> Option<Findin
         since.unwrap_or_default(),
         listed(recorded)
     );
-    (!recorded.is_empty() && !served.is_subset(recorded))
-        .then(|| SERVED_MODEL_CHANGED.finding(message))
+    serves_another(recorded, served).then(|| SERVED_MODEL_CHANGED.finding(message))
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, Exit, Reason, Result};
 use crate::gate::{self, Behavior, Expected, RoleResult, pairs, plural};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, rounds};
-use crate::role::{CarrierRecord, Renderer, Role, Tally, Task};
+use crate::role::{CarrierRecord, Renderer, Role, Tally, Task, serves_another};
 use crate::stats::{self, Comparison, Decision, DecisionRule, Look, Move, Pair, Stretch};
 use crate::store;
 use serde::{Deserialize, Serialize};
@@ -236,8 +236,7 @@ impl<'a> Tonight<'a> {
         night.behavior = self.result.behavior;
 
         let before = last.map_or(&baseline.served, |it| &it.night.served);
-        self.entry.served_before =
-            (!before.is_empty() && !night.served.is_subset(before)).then(|| before.clone());
+        self.entry.served_before = serves_another(before, &night.served).then(|| before.clone());
         self.entry.shift = found.map(|it| self.shift(it, last.and_then(|it| it.shift.as_ref())));
     }
 

@@ -2,6 +2,7 @@ mod by_hand;
 mod cells;
 mod decisions;
 mod exactness;
+mod lost;
 mod measures;
 mod months;
 mod nightly;

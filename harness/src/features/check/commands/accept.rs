@@ -20,6 +20,9 @@ pub struct Args {
     /// Why, for the changelog
     #[arg(short, long, value_name = "TEXT")]
     message: Option<String>,
+    /// Record a golden even if its replies are empty or have no verdict
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     live: LivePrompt,
     #[command(flatten)]
@@ -43,7 +46,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
         Some(BumpFlag::Minor) => Bump::Minor,
         Some(BumpFlag::Major) => Bump::Major,
     };
-    let options = accept::AcceptOptions { bump, message: args.message.clone() };
+    let options = accept::AcceptOptions { bump, message: args.message.clone(), force: args.force };
     let mut findings = Vec::new();
     let mut results = args.spending.run(&project, async |engine| {
         engine.lock(&names).await?;
