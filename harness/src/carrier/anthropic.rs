@@ -5,7 +5,7 @@ use super::http::{
     name_in, of_type, shared_bytes,
 };
 use crate::error::Result;
-use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, ToolCall, Usage};
+use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, ToolCall, Usage, Message, Speaker, hash};
 use serde_json::{Map, Value, json};
 
 pub const ANTHROPIC: Provider = Provider {
@@ -40,20 +40,22 @@ pub fn open(carrier: &NamedCarrier, environment: ReadVariable) -> Result<Hosted>
 
 impl Dialect for Messages {
     fn write(&self, request: &Request) -> Map<String, Value> {
-        let (mut system, mut messages) = (json!(request.system), json!(request.messages));
+        let (shared, own) = request.messages.split_at(request.shared_messages);
+        let (mut system, mut messages) = (json!(request.system), turns(shared));
         if shared_bytes(request) >= CACHEABLE_BYTES {
-            let last_shared = match request.shared_messages.checked_sub(1) {
-                Some(last) => &mut messages[last]["content"],
+            let last_shared = match messages.last_mut() {
+                Some(last) => &mut last["content"],
                 None => &mut system,
             };
             let mark = json!({"type": "ephemeral"});
             *last_shared = json!([{"type": "text", "text": last_shared, "cache_control": mark}]);
         }
+        messages.extend(turns(own));
         let format = |schema| json!({"format": {"type": "json_schema", "schema": schema}});
         let mut body = self.parameters.clone();
         body.extend(fields([
             ("system", system),
-            ("messages", messages),
+            ("messages", messages.into()),
             ("tools", request.tools.iter().map(tool).collect()),
             ("output_config", json!(request.schema.as_ref().map(format))),
         ]));
@@ -89,6 +91,38 @@ impl Dialect for Messages {
         }
         Ok(reply)
     }
+}
+
+/// All the results of one turn's calls are one turn of the user's.
+fn turns(messages: &[Message]) -> Vec<Value> {
+    let result = |it: &Message| {
+        let mut block = json!({"type": "tool_result", "tool_use_id": id(&it.tool_call_id), "content": it.content});
+        if it.is_error {
+            block["is_error"] = true.into();
+        }
+        block
+    };
+    let turn = |group: &[Message]| match &group[0] {
+        it if it.is_text() => json!({"role": it.role, "content": it.content}),
+        it if it.role == Speaker::Tool => {
+            json!({"role": "user", "content": group.iter().map(result).collect::<Value>()})
+        }
+        it => {
+            // A block of white space is refused.
+            let text = (!it.content.trim().is_empty()).then(|| json!({"type": "text", "text": it.content}));
+            let calls = it.tool_calls.iter().map(|call| {
+                json!({"type": "tool_use", "id": id(&call.id), "name": call.name, "input": call.arguments_object()})
+            });
+            json!({"role": "assistant", "content": text.into_iter().chain(calls).collect::<Value>()})
+        }
+    };
+    messages.chunk_by(|a, b| a.role == Speaker::Tool && b.role == Speaker::Tool).map(turn).collect()
+}
+
+/// Only letters, digits, `_` and `-` are taken, and other providers write `functions.search:0`.
+fn id(written: &str) -> String {
+    let is_taken = written.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    if is_taken { written.into() } else { hash::short(&written) }
 }
 
 fn tool(tool: &Tool) -> Value {

@@ -62,6 +62,7 @@ impl Agent {
         body.insert("format".into(), 1.into());
         body.insert("input".into(), json!(request.messages.last().map(|last| &last.content)));
         body.extend(json!(request).as_object().cloned().unwrap_or_default());
+        body.insert("messages".into(), request.messages.iter().map(|it| it.as_chat()).collect());
         let process = Process {
             arguments: &self.arguments,
             folder: &self.folder,

@@ -30,8 +30,9 @@ impl Carrier for InProcess {
         draw: u64,
     ) -> BoxFuture<'a, Result<Reply, CallError>> {
         Box::pin(async move {
-            if !request.tools.is_empty() || request.schema.is_some() {
-                let message = "an `embedded` carrier can neither call tools nor enforce a schema";
+            let is_text = request.messages.iter().all(|it| it.is_text());
+            if !is_text || !request.tools.is_empty() || request.schema.is_some() {
+                let message = "an `embedded` carrier cannot call tools, read their results or enforce a schema";
                 return Err(CallError::new(Fault::Fatal, message)
                     .remedy("ask for the format in the prompt, or use an `openai` carrier"));
             }
@@ -48,7 +49,7 @@ impl Carrier for InProcess {
 
 fn model_request(request: &Request) -> model::Request {
     let messages = request.messages.iter().map(|message| match message.role {
-        Speaker::User => model::Message::user(&message.content),
+        Speaker::User | Speaker::Tool => model::Message::user(&message.content),
         Speaker::Assistant => model::Message::assistant(&message.content),
     });
     model::Request {

@@ -5,7 +5,7 @@ use super::http::{
     items, name_in,
 };
 use crate::error::Result;
-use crate::role::{Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, ToolCall, Usage};
+use crate::role::{Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, ToolCall, Usage, EarlierCall};
 use serde_json::{Map, Value, json};
 
 pub const GOOGLE: Provider = Provider {
@@ -69,7 +69,7 @@ impl Dialect for GenerateContent {
         }
         fields([
             ("systemInstruction", json!((!request.system.is_empty()).then_some(system))),
-            ("contents", request.messages.iter().map(content).collect()),
+            ("contents", contents(&request.messages)),
             ("tools", json!((!request.tools.is_empty()).then_some(tools))),
             ("generationConfig", Value::Object(generation)),
         ])
@@ -110,9 +110,45 @@ impl Dialect for GenerateContent {
     }
 }
 
-fn content(turn: &Message) -> Value {
-    let role = if turn.role == Speaker::User { "user" } else { "model" };
-    json!({"role": role, "parts": [{"text": turn.content}]})
+/// All the results of one turn's calls are one turn of the user's. They are matched by name and order.
+fn contents(messages: &[Message]) -> Value {
+    let mut contents = Vec::new();
+    for group in messages.chunk_by(|_, next| next.role == Speaker::Tool) {
+        let (turn, results) = (&group[0], &group[1..]);
+        let call = |it: &EarlierCall| json!({"functionCall": {"name": it.name, "args": it.arguments_object()}});
+        let mut parts: Vec<Value> = turn.tool_calls.iter().map(call).collect();
+        for (at, signature) in signatures(turn) {
+            parts[at]["thoughtSignature"] = signature.into();
+        }
+        if turn.is_text() || !turn.content.is_empty() {
+            parts.insert(0, json!({"text": turn.content}));
+        }
+        let role = if turn.role == Speaker::User { "user" } else { "model" };
+        contents.push(json!({"role": role, "parts": parts}));
+        if !results.is_empty() {
+            let parts: Value = turn.tool_calls.iter().zip(results).map(response).collect();
+            contents.push(json!({"role": "user", "parts": parts}));
+        }
+    }
+    contents.into()
+}
+
+fn response((call, result): (&EarlierCall, &Message)) -> Value {
+    let response = match serde_json::from_str(&result.content) {
+        _ if result.is_error => json!({"error": result.content}),
+        Ok(object @ Value::Object(_)) => object,
+        _ => json!({"output": result.content}),
+    };
+    json!({"functionResponse": {"name": call.name, "response": response}})
+}
+
+/// Each call's place and thought signature. Gemini 3 refuses a turn whose first call has none,
+/// and takes this stand-in for a call that another model or a person wrote.
+pub fn signatures(turn: &Message) -> impl Iterator<Item = (usize, &str)> {
+    turn.tool_calls.iter().enumerate().filter_map(|(at, call)| {
+        let stand_in = (at == 0).then_some("skip_thought_signature_validator");
+        Some((at, call.thought_signature.as_deref().or(stand_in)?))
+    })
 }
 
 fn declaration(tool: &Tool) -> Value {

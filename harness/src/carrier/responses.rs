@@ -5,7 +5,7 @@ use super::http::{
 };
 use super::openai::{OPENAI, cache_key, is_strict, parts, tool_call};
 use crate::error::Result;
-use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, Usage};
+use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, Usage, Message, Speaker};
 use serde_json::{Map, Value, json};
 
 struct Responses {
@@ -38,7 +38,7 @@ impl Dialect for Responses {
         let mut body = self.parameters.clone();
         body.extend(fields([
             ("instructions", json!(request.system)),
-            ("input", json!(request.messages)),
+            ("input", request.messages.iter().flat_map(input_items).collect()),
             ("tools", request.tools.iter().map(function).collect()),
             ("text", json!(request.schema.as_ref().map(format))),
             ("prompt_cache_key", json!(cache_key(&self.host, request))),
@@ -85,6 +85,20 @@ impl Dialect for Responses {
             ..Reply::default()
         })
     }
+}
+
+/// A call has no `id`, which would name an item that the provider stored, and ask for its reasoning.
+fn input_items(turn: &Message) -> Vec<Value> {
+    if turn.role == Speaker::Tool {
+        let (id, output) = (&turn.tool_call_id, &turn.content);
+        return vec![json!({"type": "function_call_output", "call_id": id, "output": output})];
+    }
+    let has_text = turn.is_text() || !turn.content.is_empty();
+    let text = has_text.then(|| json!({"role": turn.role, "content": turn.content}));
+    let calls = turn.tool_calls.iter().map(|it| {
+        json!({"type": "function_call", "call_id": it.id, "name": it.name, "arguments": it.arguments_text()})
+    });
+    text.into_iter().chain(calls).collect()
 }
 
 fn function(tool: &Tool) -> Value {

@@ -17,10 +17,16 @@ pub struct Release(Arc<(role::Release, Stamp)>);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Message {
-    /// `system`, `user` or `assistant`.
+    /// `system`, `user` or `assistant`; or `tool`, for a result in an example.
     pub role: &'static str,
     /// Its text.
     pub content: String,
+    /// The tools that it calls, as Chat Completions writes them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<serde_json::Value>,
+    /// In a tool's result, the id of the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_call_id: Option<String>,
 }
 
 impl Release {
@@ -68,10 +74,16 @@ impl Release {
         let request = request.map_err(Error)?;
         let system = Some(request.system).filter(|text| !text.is_empty());
         let turn = |it: role::Message| Message {
-            role: if it.role == Speaker::User { "user" } else { "assistant" },
+            role: match it.role {
+                Speaker::User => "user",
+                Speaker::Assistant => "assistant",
+                Speaker::Tool => "tool",
+            },
+            tool_calls: it.as_chat()["tool_calls"].as_array().cloned().unwrap_or_default(),
+            tool_call_id: Some(it.tool_call_id).filter(|id| !id.is_empty()),
             content: it.content,
         };
-        let system = system.map(|content| Message { role: "system", content });
+        let system = system.map(|text| Message { role: "system", ..turn(role::Message::user(text)) });
         Ok(system.into_iter().chain(request.messages.into_iter().map(turn)).collect())
     }
 

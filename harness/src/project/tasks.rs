@@ -1,13 +1,14 @@
 //! A suite's tasks, from a file or a folder.
 
 mod given;
+mod messages;
 
 pub use given::given;
 
-use super::table::{self, Cell, Row, json};
+use super::table::{self, Row};
 use super::{columns, limits, text};
 use crate::error::{Error, Result};
-use crate::role::{Edition, Message, Task};
+use crate::role::{Edition, Task};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -91,7 +92,7 @@ fn task(row: &Row, labels: &[String]) -> Result<Task> {
             .filter_map(|(name, it)| Some((name.to_string(), it.typed()?)))
             .collect(),
         variables: variables.map(|(name, cell)| (name.to_string(), lf(&cell.text()))).collect(),
-        messages: messages(row)?,
+        messages: messages::read(row)?,
         expected: columns::expected(row, labels)?,
         critical: columns::critical(row)?,
         tags: columns::tags(row),
@@ -118,59 +119,6 @@ fn input_file(row: &Row) -> Option<PathBuf> {
     // A path typed on Windows must work in CI too.
     let relative = row.filled("input_file")?.text().trim().replace('\\', "/");
     Some(row.file.parent().unwrap_or(Path::new("")).join(relative))
-}
-
-fn messages(row: &Row) -> Result<Vec<Message>> {
-    const FORM: &str = r#"write [{"role": "user", "content": "…"}, {"role": "assistant", …}]"#;
-    let fault = |what: &str| row.error(format!("`messages` {what}")).remedy(FORM);
-    let parsed;
-    let turns = match row.filled("messages") {
-        None => return Ok(Vec::new()),
-        Some(Cell::List(turns)) => turns,
-        Some(cell) => {
-            parsed = json::documents(&cell.text(), &row.file, row.line)
-                .map_err(|cause| cause.remedy(format!("in `messages`, {FORM}")))?;
-            let [Cell::List(turns)] = parsed.as_slice() else { return Err(fault("is not a list")) };
-            turns
-        }
-    };
-    let message = |turn: &Cell| {
-        let Cell::Map { entries, .. } = turn else { return Err(fault("holds a bare value")) };
-        let field = |name: &str| match entries
-            .iter()
-            .find(|(key, _)| key.eq_ignore_ascii_case(name))
-        {
-            Some((_, Cell::Text(text) | Cell::Bare(text))) => Ok(text.clone()),
-            Some((_, Cell::List(parts))) if name == "content" => text_of_parts(parts)
-                .ok_or_else(|| fault("has a turn with a part that is not text; only text is sent")),
-            _ => Err(fault(&format!("has a turn with no text in `{name}`"))),
-        };
-        let (speaker, content) = (field("role")?, lf(&field("content")?));
-        if entries.len() > 2 {
-            return Err(fault("has a turn with keys other than `role` and `content`"));
-        }
-        match speaker.trim().to_lowercase().as_str() {
-            "user" => Ok(Message::user(content)),
-            "assistant" => Ok(Message::assistant(content)),
-            other => Err(row
-                .error(format!("`messages` has a turn by `{}`", columns::excerpt(other)))
-                .remedy("use `user` or `assistant`; the system message is the role's prompt")),
-        }
-    };
-    turns.iter().map(message).collect()
-}
-
-/// Content as chat APIs list it, a part a line: `[{"type": "text", "text": "Hi"}]`.
-fn text_of_parts(parts: &[Cell]) -> Option<String> {
-    let text = |part: &Cell| {
-        let part = part.typed().unwrap_or_else(|| part.text().into());
-        let kind = part["type"].as_str().unwrap_or("text");
-        let text =
-            part["text"].as_str().filter(|_| matches!(kind, "text" | "input_text" | "output_text"));
-        text.or(part.as_str()).map(String::from)
-    };
-    let texts: Vec<String> = parts.iter().map(text).collect::<Option<_>>()?;
-    (!texts.is_empty()).then(|| texts.join("\n"))
 }
 
 /// Names each task that has no id by its first words and a hash of its content, so that inserting

@@ -196,7 +196,7 @@ impl<'a> Sampler<'a> {
     pub fn input(&self, id: &str) -> Option<String> {
         let task = self.tasks[self.position(id)?];
         let request = self.renderer.request(task, &self.subject.carrier.spec).ok()?;
-        Some(excerpt(&request.messages.last()?.content))
+        Some(excerpt(&request.task_text()?))
     }
 
     /// A reply with a task's commonest outcome, if this sampler drew any.

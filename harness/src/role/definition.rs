@@ -1,6 +1,6 @@
 //! A role less its carriers and its version: enough to replay or restore it.
 
-use super::{Edition, Pipeline, SourceFile, Written, is_default};
+use super::{Edition, Pipeline, SourceFile, Written, is_default, EarlierCall, Message};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,12 +16,26 @@ pub struct Contract {
     pub schema: Option<Value>,
 }
 
-/// A pair of turns that is sent before each task.
+/// A user's turn and its answer, which are sent before each task.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Example {
     pub user: String,
+    /// The tools that are called before the answer, one a turn.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tool_calls: Vec<ExampleCall>,
     pub assistant: String,
+}
+
+/// A tool call in an example, with its result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExampleCall {
+    pub name: String,
+    #[serde(default)]
+    pub arguments: serde_json::Map<String, Value>,
+    /// Text, or a value that is sent as JSON.
+    pub result: Value,
 }
 
 /// A tool that the model may call.
@@ -108,6 +122,24 @@ pub(super) mod lines {
 }
 
 impl Definition {
+    /// The turns of its examples.
+    pub fn example_messages(&self) -> Vec<Message> {
+        let mut messages = Vec::new();
+        for example in &self.examples {
+            messages.push(Message::user(&example.user));
+            for ExampleCall { name, arguments, result } in &example.tool_calls {
+                let id = format!("shown{:04}", messages.len());
+                let text = result.as_str().map_or_else(|| result.to_string(), String::from);
+                let (name, arguments) = (name.clone(), arguments.clone().into());
+                let call = EarlierCall { id: id.clone(), name, arguments, thought_signature: None };
+                messages.push(Message { tool_calls: vec![call], ..Message::assistant("") });
+                messages.push(Message::result(id, text));
+            }
+            messages.push(Message::assistant(&example.assistant));
+        }
+        messages
+    }
+
     /// Every step of a pipeline, with those of the pipelines among them.
     pub fn all_steps(&self) -> Vec<&super::Step> {
         let own = self.pipeline.iter().flat_map(|pipeline| &pipeline.steps);

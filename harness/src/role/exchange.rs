@@ -1,33 +1,9 @@
 //! What goes to a carrier and what comes back, in no API's own shape.
 
-use super::{Tool, is_default};
+use super::{Tool, is_default, Message, Speaker};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Speaker {
-    User,
-    Assistant,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Message {
-    pub role: Speaker,
-    pub content: String,
-}
-
-impl Message {
-    pub fn user(content: impl Into<String>) -> Self {
-        Message { role: Speaker::User, content: content.into() }
-    }
-
-    pub fn assistant(content: impl Into<String>) -> Self {
-        Message { role: Speaker::Assistant, content: content.into() }
-    }
-}
 
 /// One task as a role puts it to a carrier.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -50,9 +26,19 @@ pub struct Request {
 }
 
 impl Request {
+    /// The task, for a person: the last turn, or after a tool's result, all from the user's last.
+    pub fn task_text(&self) -> Option<String> {
+        let last = self.messages.last()?;
+        if last.is_text() {
+            return Some(last.content.clone());
+        }
+        let asked = self.messages.iter().rposition(|it| it.role == Speaker::User).unwrap_or(0);
+        Some(self.messages[asked..].iter().map(Message::to_string).collect::<Vec<_>>().join("\n"))
+    }
+
     /// The size of its messages.
     pub fn bytes(&self) -> u64 {
-        (self.system.len() + self.messages.iter().map(|it| it.content.len()).sum::<usize>()) as u64
+        (self.system.len() + self.messages.iter().map(Message::bytes).sum::<usize>()) as u64
     }
 }
 

@@ -3,12 +3,14 @@
 mod artifact;
 mod carrier;
 mod consumer;
+mod conversation;
 mod definition;
 mod edition;
 mod exchange;
 mod fingerprint;
 pub mod hash;
 mod lifecycle;
+mod message;
 mod passing;
 mod pipeline;
 mod record;
@@ -32,10 +34,10 @@ pub use carrier::{
 pub use consumer::{Consumer, ConsumerKind, Need};
 pub use definition::{Contract, Definition, Example, Tool, Variable};
 pub use edition::Edition;
-pub use exchange::{
-    Finish, Message, ModelCall, Reply, Request, SentPrompt, Speaker, ToolCall, Usage,
-};
+pub use exchange::{Finish, ModelCall, Reply, Request, SentPrompt, ToolCall, Usage};
 pub use lifecycle::{Ending, Lifecycle, Retention, parse_span};
+pub use conversation::{BadTurn, Conversation};
+pub use message::{EarlierCall, Message, Speaker};
 pub use passing::{Passed, shown};
 pub use pipeline::{Merge, OVERSIZED, Part, Pipeline, SKIPPED, Step, is_answer};
 pub use record::{CarrierRecord, DecidedAt, Head, History, Patch, Record, Spent, TaskCounts};

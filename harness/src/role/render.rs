@@ -200,10 +200,7 @@ impl<'a> Renderer<'a> {
             true => self.fill(PROMPT, task)?,
             false => definition.prompt.clone(),
         };
-        let mut messages = Vec::new();
-        for example in &definition.examples {
-            messages.extend([Message::user(&example.user), Message::assistant(&example.assistant)]);
-        }
+        let mut messages = definition.example_messages();
         let shared_messages = messages.len();
         messages.extend(task.messages.iter().cloned());
         match (&definition.input, task.variables.get(INPUT)) {

@@ -56,5 +56,6 @@ mod scorers;
 mod server;
 mod shards;
 mod story;
+mod tool_turns;
 mod unseen;
 mod watched;

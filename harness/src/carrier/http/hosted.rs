@@ -86,5 +86,5 @@ pub fn arguments(field: &Value) -> Value {
 /// The size of what every task of a role begins with.
 pub fn shared_bytes(request: &Request) -> usize {
     let shared = request.messages.iter().take(request.shared_messages);
-    request.system.len() + shared.map(|turn| turn.content.len()).sum::<usize>()
+    request.system.len() + shared.map(|turn| turn.bytes()).sum::<usize>()
 }

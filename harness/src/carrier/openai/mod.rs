@@ -9,7 +9,7 @@ use super::http::{
     items, name_in, of_type, shared_bytes,
 };
 use crate::error::Result;
-use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, ToolCall, Usage, hash};
+use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, ToolCall, Usage, hash, Message};
 use serde_json::{Map, Value, json};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -48,12 +48,26 @@ pub fn open(carrier: &NamedCarrier, environment: ReadVariable) -> Result<Hosted>
     ))
 }
 
+impl ChatCompletions {
+    fn turn(&self, message: &Message) -> Value {
+        let mut turn = message.as_chat();
+        // Gemini needs its signatures back here too, and other servers may refuse the field.
+        let model = self.parameters.get("model").and_then(Value::as_str);
+        if model.is_some_and(|model| model.contains("gemini")) {
+            for (at, signature) in gemini::signatures(message) {
+                turn["tool_calls"][at]["extra_content"] = json!({"google": {"thought_signature": signature}});
+            }
+        }
+        turn
+    }
+}
+
 impl Dialect for ChatCompletions {
     fn write(&self, request: &Request) -> Map<String, Value> {
         let system = (!request.system.is_empty())
             .then(|| json!({"role": "system", "content": request.system}));
         let shared = usize::from(system.is_some()) + request.shared_messages;
-        let turns = request.messages.iter().map(|turn| json!(turn));
+        let turns = request.messages.iter().map(|turn| self.turn(turn));
         let mut messages: Vec<Value> = system.into_iter().chain(turns).collect();
         let cache_key = cache_key(&self.host, request);
         // Their own breakpoint follows the task, so no task would read what another wrote.

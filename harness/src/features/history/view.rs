@@ -112,10 +112,7 @@ fn carrier(shown: &ShownCarrier) -> Block {
 }
 
 fn texts(definition: &Definition) -> Vec<(&'static str, Option<String>)> {
-    let turns = definition
-        .examples
-        .iter()
-        .map(|it| format!("user: {}\nassistant: {}\n", it.user, it.assistant));
+    let turns = definition.example_messages().into_iter().map(|it| format!("{it}\n"));
     let schema = if definition.structured { "Schema, sent as structured output" } else { "Schema" };
     vec![
         (

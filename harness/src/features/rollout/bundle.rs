@@ -50,9 +50,7 @@ fn content(release: &Release) -> Result<Value> {
     }
     let turn = |role: &str, content: &str| json!({ "role": role, "content": content });
     let system = Some(&definition.prompt).filter(|it| !it.is_empty()).map(|it| turn("system", it));
-    let examples = definition.examples.iter();
-    let examples =
-        examples.flat_map(|it| [turn("user", &it.user), turn("assistant", &it.assistant)]);
+    let examples = definition.example_messages().into_iter().map(|it| it.as_chat());
     Ok(json!({
         "stamp": release.stamp(),
         "messages": system.into_iter().chain(examples).collect::<Vec<_>>(),

@@ -5,10 +5,7 @@ use crate::error::{Error, Result};
 use crate::measure::formats::in_one_format;
 use crate::measure::label::Labels;
 use crate::measure::{list, reasoning};
-use crate::role::{
-    ANSWERED, Contract, Finish, Observation, REFUSED, Reply, Scorer, TRUNCATED, ToolVerdict,
-    UNREADABLE,
-};
+use crate::role::{ANSWERED, Contract, Finish, Observation, REFUSED, Reply, Scorer, TRUNCATED, ToolVerdict, UNREADABLE, Edition};
 use jsonschema::Validator;
 use regex::Regex;
 
@@ -76,7 +73,7 @@ impl<'a> Reading<'a> {
                 Some(self.stated(&calls))
             }
             _ if is_delegated || self.labels.is_empty() => {
-                (!is_cut && !substance(reply).is_empty()).then(|| ANSWERED.into())
+                (!is_cut && !with_calls(reply, self.scorer.edition).is_empty()).then(|| ANSWERED.into())
             }
             _ => Some(self.stated(reply)),
         };
@@ -91,9 +88,9 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// The [`substance`] of a reply, whatever the format of its reasoning.
+    /// What a command or a judge is given, whatever the format of the reply's reasoning.
     pub fn substance(&self, reply: &Reply) -> String {
-        substance(&in_one_format(reply, self.scorer.edition))
+        with_calls(&in_one_format(reply, self.scorer.edition), self.scorer.edition)
     }
 
     fn stated(&self, reply: &Reply) -> String {
@@ -118,12 +115,24 @@ impl<'a> Reading<'a> {
     }
 }
 
-/// What a command or a judge is shown: the reply less its reasoning, or else its tool calls as JSON.
+/// What a later step is passed: the reply less its reasoning, or else its tool calls as JSON.
 pub fn substance(reply: &Reply) -> String {
     match reasoning::all_but_reasoning(&reply.text).trim() {
         "" if !reply.tool_calls.is_empty() => serde_json::json!(reply.tool_calls).to_string(),
         text => text.into(),
     }
+}
+
+/// The reply less its reasoning, and last a line of JSON with every tool call.
+/// The first edition has the calls only where there is no text.
+fn with_calls(reply: &Reply, edition: Edition) -> String {
+    let of_run = reply.model_calls.iter().flat_map(|it| &it.reply.tool_calls);
+    let calls: Vec<_> = of_run.chain(&reply.tool_calls).collect();
+    if edition < Edition::SECOND || calls.is_empty() {
+        return substance(reply);
+    }
+    let text = reasoning::all_but_reasoning(&reply.text);
+    format!("{}\n\n{}", text.trim(), serde_json::json!(calls)).trim_start().into()
 }
 
 #[cfg(test)]

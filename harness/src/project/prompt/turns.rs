@@ -90,7 +90,7 @@ pub fn definition(turns: Vec<Turn>, path: &Path) -> Result<Definition> {
                 return Err(unsupported(path, "a variable in an example turn"));
             }
             Some(reply) => {
-                definition.examples.push(Example { user: user.text, assistant: reply.text })
+                definition.examples.push(Example { user: user.text, tool_calls: Vec::new(), assistant: reply.text })
             }
         }
     }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::role::Message;
 use crate::role::hash;
 use std::fmt::Write as _;
 use std::io::{Cursor, Write as _};
