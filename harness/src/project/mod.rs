@@ -5,7 +5,7 @@ pub mod columns;
 mod config;
 mod consumer_table;
 pub mod editions;
-mod embedded_json;
+pub mod embedded_json;
 mod gate_table;
 pub mod git;
 pub mod limits;

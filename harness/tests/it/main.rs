@@ -57,5 +57,6 @@ mod server;
 mod shards;
 mod story;
 mod tool_turns;
+mod traces;
 mod unseen;
 mod watched;

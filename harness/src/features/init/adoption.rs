@@ -1,8 +1,8 @@
-//! `roledrift init PATH…` and `roledrift init --from CONFIG`
+//! `roledrift init PATH…` and `roledrift init --from FILE…`
 
 use super::adopt;
 use crate::command::Ended;
-use crate::error::Result;
+use crate::error::{Result, Error};
 use crate::gate::Run;
 use crate::project::{CONFIG, Project};
 use crate::store::{create_all, replace};
@@ -13,9 +13,17 @@ pub fn run(paths: &[PathBuf]) -> Result<Ended> {
     write(&root, adopt::plan(&root, paths)?, "put real")
 }
 
-pub fn import(config: &Path) -> Result<Ended> {
+pub fn import(paths: &[PathBuf], max_tasks: Option<u32>) -> Result<Ended> {
     let root = Project::find().unwrap_or_default();
-    write(&root, adopt::promptfoo::plan(&root, config)?, "look over the")
+    let adoption = match (adopt::traces::are_traces(paths), max_tasks) {
+        (true, _) => adopt::traces::plan(&root, paths, max_tasks.unwrap_or(50) as usize)?,
+        (false, None) => adopt::promptfoo::plan(&root, &paths[0])?,
+        (false, Some(_)) => {
+            return Err(Error::in_file(&paths[0], "holds no traces, so --max-tasks does not apply")
+                .remedy("leave it out"));
+        }
+    };
+    write(&root, adoption, "look over the")
 }
 
 /// `advice` is what to do about the tasks' inputs.

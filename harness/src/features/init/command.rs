@@ -15,9 +15,13 @@ pub struct Args {
     /// Prompt files to adopt where they lie, or folders of them [default: write an example role]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Bring over the prompts, providers and tests of a promptfoo config
-    #[arg(long, value_name = "CONFIG", conflicts_with = "paths")]
-    from: Option<PathBuf>,
+    /// Make roles from traces of an agent, or bring over a promptfoo config
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "paths")]
+    from: Vec<PathBuf>,
+    /// The most tasks that a role takes from traces [default: 50]
+    #[arg(long, value_name = "N", requires = "from")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    max_tasks: Option<u32>,
     /// Write the files that run the gate there. Starts a project too, if there is none
     #[arg(long, value_name = "WHERE", value_delimiter = ',', ignore_case = true)]
     #[arg(conflicts_with_all = ["paths", "from"])]
@@ -38,8 +42,8 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     if let Some(pattern) = &args.pattern {
         return super::pattern::run(cx, &pattern.to_lowercase());
     }
-    if let Some(config) = &args.from {
-        return super::adoption::import(config);
+    if !args.from.is_empty() {
+        return super::adoption::import(&args.from, args.max_tasks);
     }
     if !args.paths.is_empty() {
         return super::adoption::run(&args.paths);

@@ -4,10 +4,10 @@ use super::entry::{EntrySource, LoggedCall, READ_REPLIES, RecordingEntry};
 use super::rows::{self, reserved};
 use super::{RecordedTask, Recording, RunSample, Verdicts};
 use crate::error::{Error, Result};
-use crate::measure::{label_key, match_label};
+use crate::measure::{label_key, match_label, Reading};
 use crate::project::table::Cell;
 use crate::project::{columns, limits};
-use crate::role::{Observation, Tally};
+use crate::role::{Observation, Tally, Contract, Edition, Scorer};
 use icu_normalizer::ComposingNormalizerBorrowed;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -139,6 +139,11 @@ impl<'a> Pool<'a> {
         id: &str,
     ) -> Result<PooledSample> {
         let Verdicts { labels, reading, .. } = self.verdicts;
+        // With no verdict to read, a conversation has all the other measures.
+        let (scorer, contract) = (Scorer { edition: Edition::LATEST, ..Scorer::default() }, Contract::default());
+        let is_free = reading.is_none() && labels.is_empty() && rows::is_conversation(row);
+        let free = is_free.then(|| Reading::new(&scorer, &contract)).transpose()?;
+        let reading = reading.or(free.as_ref());
         let observation = match (logged.as_ref().map(|logged| &logged.call), reading) {
             (Some(LoggedCall::Cached), _) => return Ok(PooledSample::Cached),
             (Some(LoggedCall::Failed), _) => return Ok(PooledSample::Failed),

@@ -1,4 +1,4 @@
-//! A table with one sample a row: `task`, and `verdict` or the reply itself.
+//! A table with one sample a row: `task`, and `verdict`, the reply itself or a whole conversation.
 
 use super::artifacts::Artifacts;
 use super::entry::{READ_REPLIES, RecordingEntry, VisitEntry};
@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::measure::match_label;
 use crate::project::table::{self, Cell, Row};
 use crate::project::{columns, text};
-use crate::role::{ANSWERED, REFUSED, Reply, TRUNCATED, UNREADABLE};
+use crate::role::{ANSWERED, REFUSED, Reply, TRUNCATED, UNREADABLE, Conversation, Message, ModelCall, ToolCall};
 use std::io::Read;
 use std::path::Path;
 
@@ -22,7 +22,7 @@ pub fn read(path: &Path, role: Option<&str>, visit: VisitEntry) -> Result<()> {
         let Some(row) = artifacts.flatten(row)? else { return Ok(()) };
         let missing = |column: &&str| row.cell(column).is_none();
         // In JSON, the row of a failed call may well have no `verdict`.
-        let excused = reply_cell(&row).is_some() || is_failed_call(&row);
+        let excused = reply_cell(&row).is_some() || is_conversation(&row) || is_failed_call(&row);
         let needed: &[&str] = if excused { &["task"] } else { &["task", "verdict"] };
         if let Some(column) = needed.iter().copied().find(missing) {
             let found = columns::excerpt(&row.columns().collect::<Vec<_>>().join(", "));
@@ -73,6 +73,7 @@ fn reply_cell(row: &Row) -> Option<&Cell> {
 
 pub fn reply(row: &Row) -> Result<Reply> {
     match reply_cell(row) {
+        None if row.cell("messages").is_some() => conversation(row),
         None => Err(row
             .error("there is no column `output` or `reply` to read a verdict from")
             .remedy("leave out --labels, --field and --pattern to compare the `verdict` column")),
@@ -82,6 +83,33 @@ pub fn reply(row: &Row) -> Result<Reply> {
         // How the file was saved must not change a reply's length.
         Some(cell) => Ok(Reply::text(cell.text().replace("\r\n", "\n"))),
     }
+}
+
+/// Whether `messages` is all that the row says of its sample.
+pub fn is_conversation(row: &Row) -> bool {
+    row.cell("messages").is_some() && row.cell("verdict").is_none() && reply_cell(row).is_none()
+}
+
+/// A whole conversation as one run: each of the assistant's turns is a model call, and the last is the answer.
+fn conversation(row: &Row) -> Result<Reply> {
+    let fault = |what: String| {
+        row.error(format!("`messages` {what}")).remedy(
+            "write a whole conversation as a list of turns, in OpenAI's or Anthropic's shape; fill `error` where the run failed",
+        )
+    };
+    let text = row.filled("messages").map(Cell::text).unwrap_or_default();
+    let turns: Vec<serde_json::Value> =
+        serde_json::from_str(&text).map_err(|_| fault("is not a list in JSON".into()))?;
+    let replies = Conversation::replies(&turns).map_err(|bad| fault(format!("has {bad}")))?;
+    let model_call = |turn: Message| {
+        let calls = turn.tool_calls.into_iter();
+        let tool_calls = calls.map(|it| ToolCall { name: it.name, arguments: it.arguments }).collect();
+        ModelCall { reply: Reply { tool_calls, ..Reply::text(turn.content) }, ..ModelCall::default() }
+    };
+    let model_calls: Vec<ModelCall> = replies.into_iter().map(model_call).collect();
+    let last = model_calls.last().ok_or_else(|| fault("has no turn by the assistant".into()))?;
+    let answer = last.reply.clone();
+    Ok(Reply { model_calls, ..answer })
 }
 
 pub fn is_failed_call(row: &Row) -> bool {

@@ -138,7 +138,7 @@ impl Additions {
 }
 
 /// The API and model id that a prompt's `model` plainly means.
-fn hosted(written: &str) -> Option<(&'static str, String)> {
+pub fn hosted(written: &str) -> Option<(&'static str, String)> {
     if let Some((_, id)) = CLAUDE.iter().find(|(alias, _)| *alias == written) {
         return Some(("anthropic", (*id).into()));
     }

@@ -7,10 +7,11 @@ mod other_files;
 pub mod promptfoo;
 mod samples;
 mod spelling;
+pub mod traces;
 
 use crate::error::{Error, Result};
 use crate::project::prompt::{self, Prompt, search};
-use crate::project::{CONFIG, Project, suite, text};
+use crate::project::{CONFIG, Project, suite, text, limits};
 use crate::role::parse_version;
 use carriers::Additions;
 use spelling::unused;
@@ -91,6 +92,18 @@ fn locate(root: &Path, path: &Path) -> Result<(String, PathBuf)> {
     let up = root.components().skip(shared).map(|_| "..".into());
     let down = file.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
     Ok((up.chain(down).collect::<Vec<_>>().join("/"), file))
+}
+
+/// `origin` is the first line of the suites that an import of `path` writes.
+fn refuse_repeat(project: &Project, origin: &str, path: &Path) -> Result<()> {
+    for role in project.role_names()? {
+        let suite = project.root.join(format!("suites/{role}.toml"));
+        if text::read(&suite, limits::TEXT_BYTES)?.lines().next() == origin.lines().next() {
+            return Err(Error::in_file(path, format!("was imported already, as role `{role}`"))
+                .remedy("edit that role, or remove its suite to import again"));
+        }
+    }
+    Ok(())
 }
 
 impl Adoption {

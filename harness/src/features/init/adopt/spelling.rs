@@ -26,3 +26,10 @@ pub fn as_yaml(value: &Value) -> String {
     }
     text
 }
+
+/// A system message as Markdown.
+pub fn prompt_file(prompt: &str) -> String {
+    // Empty front matter keeps a leading rule from being read as some.
+    let guard = if prompt.starts_with("---") { "---\n---\n" } else { "" };
+    format!("{guard}{prompt}")
+}

@@ -11,11 +11,11 @@ mod variables;
 
 use super::carriers::Additions;
 use super::labels::{self, InferredLabels};
-use super::{Adoption, locate, other_files};
+use super::spelling::prompt_file;
+use super::{Adoption, locate, other_files, refuse_repeat};
 use crate::error::{Error, Result};
 use crate::project::prompt::search;
-use crate::project::{CONFIG, Project, limits, text};
-use crate::role::Definition;
+use crate::project::{CONFIG, Project};
 use left_out::LeftOut;
 use prompts::ImportedPrompt;
 use serde_json::json;
@@ -46,7 +46,7 @@ pub fn plan(root: &Path, path: &Path) -> Result<Adoption> {
     if config["prompts"].is_null() {
         return Err(Error::in_file(path, "has no `prompts`, so there is no prompt to bring over")
             .remedy(
-                "name the promptfooconfig.yaml itself; results are compared with roledrift diff",
+                "name the promptfooconfig.yaml itself, or traces; results are compared with roledrift diff",
             ));
     }
     let project = root.join(CONFIG).exists().then(|| Project::open(root)).transpose()?;
@@ -74,7 +74,7 @@ pub fn plan(root: &Path, path: &Path) -> Result<Adoption> {
                 let suite = suite(root, &role, prompt, &carriers, labels.as_ref())?;
                 label_notes.extend(labels.map(|it| it.note()));
                 adoption.files.extend([
-                    (format!("suites/{role}/prompt.md"), system(&prompt.definition)),
+                    (format!("suites/{role}/prompt.md"), prompt_file(&prompt.definition.prompt)),
                     (format!("suites/{role}/tasks.yaml"), tasks),
                     (format!("suites/{role}.toml"), format!("{origin}{suite}")),
                 ]);
@@ -97,23 +97,6 @@ pub fn plan(root: &Path, path: &Path) -> Result<Adoption> {
     adoption.notes.extend(task_file::mismatches(&tests, &used));
     adoption.notes.extend(left.notes());
     Ok(adoption)
-}
-
-fn refuse_repeat(project: &Project, origin: &str, path: &Path) -> Result<()> {
-    for role in project.role_names()? {
-        let suite = project.root.join(format!("suites/{role}.toml"));
-        if text::read(&suite, limits::TEXT_BYTES)?.lines().next() == origin.lines().next() {
-            return Err(Error::in_file(path, format!("was imported already, as role `{role}`"))
-                .remedy("edit that role, or remove its suite to import again"));
-        }
-    }
-    Ok(())
-}
-
-fn system(definition: &Definition) -> String {
-    // Empty front matter keeps a leading rule from being read as some.
-    let guard = if definition.prompt.starts_with("---") { "---\n---\n" } else { "" };
-    format!("{guard}{}", definition.prompt)
 }
 
 fn suite(
