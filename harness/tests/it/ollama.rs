@@ -176,3 +176,23 @@ fn a_real_ollama_records_passes_and_fails_a_role() {
     project.write(PROMPT, "Classify the support ticket. ".repeat(2000));
     project.run("record").exits(0).says("cut the prompt");
 }
+
+#[test]
+#[ignore = "needs Ollama and a model, which .ci/ollama installs"]
+fn a_real_ollama_reads_a_tools_result_through_each_api() {
+    let ollama =
+        Ollama::start(&named_path("ROLEDRIFT_OLLAMA"), &named_path("ROLEDRIFT_OLLAMA_MODEL"));
+    for api in ["openai", "openai-responses", "anthropic"] {
+        let input_tokens = |words: usize| {
+            let project = ollama.triage(api, 2, 2);
+            let turns = serde_json::json!([{"role": "user", "content": "Where is order 7?"},
+                {"role": "assistant", "tool_calls": [{"name": "find", "arguments": {"order": 7}}]},
+                {"role": "tool", "content": "late ".repeat(words)}]);
+            project.write("suites/triage/tasks.jsonl", format!("{{\"messages\": {turns}}}"));
+            project.edit(SUITE, "tasks.csv", "tasks.jsonl");
+            project.result("record", 0)["usage"]["input"].as_u64().unwrap()
+        };
+        // Two samples, each with twenty more words.
+        assert_eq!(input_tokens(21) - input_tokens(1), 40, "{api}");
+    }
+}

@@ -40,8 +40,8 @@ pub fn are_traces(paths: &[PathBuf]) -> bool {
         _ if path.is_dir() => true,
         Some("jsonl" | "ndjson" | "pb" | "binpb") => true,
         Some("yaml" | "yml") => false,
-        _ => {
-            start.trim_start().starts_with(['{', '['])
+        kind => {
+            (kind == Some("json") || start.trim_start().starts_with(['{', '[']))
                 && (has("resourceSpans") || has("resourceLogs") || has("scopeSpans")
                     || has("messages") && !has("prompts"))
         }

@@ -23,8 +23,12 @@ pub fn span(mut span: Value) -> Option<Traced> {
     // The spans of agents and tools repeat what those of the calls hold.
     let is_call = match (get("openinference.span.kind"), get("gen_ai.operation.name")) {
         (Some(kind), _) => kind == "LLM",
-        (None, Some(name)) => matches!(name, "chat" | "generate_content" | "text_completion"),
-        (None, None) => get("llm.request.type") == Some("chat") || get("gen_ai.input.messages").is_some(),
+        (None, Some("chat" | "generate_content" | "text_completion")) => true,
+        (None, Some("invoke_agent" | "create_agent" | "invoke_workflow" | "execute_tool")) => false,
+        // A library may name its operations otherwise.
+        (None, _) => {
+            get("llm.request.type") == Some("chat") || attributes.contains_key("gen_ai.input.messages")
+        }
     };
     is_call.then(|| Traced { span: span_key(&span), ..call(attributes) })
 }
