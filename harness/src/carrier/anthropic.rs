@@ -5,7 +5,9 @@ use super::http::{
     name_in, of_type, shared_bytes,
 };
 use crate::error::Result;
-use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, ToolCall, Usage, Message, Speaker, hash};
+use crate::role::{
+    Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, ToolCall, Usage, hash,
+};
 use serde_json::{Map, Value, json};
 
 pub const ANTHROPIC: Provider = Provider {
@@ -109,7 +111,8 @@ fn turns(messages: &[Message]) -> Vec<Value> {
         }
         it => {
             // A block of white space is refused.
-            let text = (!it.content.trim().is_empty()).then(|| json!({"type": "text", "text": it.content}));
+            let text = (!it.content.trim().is_empty())
+                .then(|| json!({"type": "text", "text": it.content}));
             let calls = it.tool_calls.iter().map(|call| {
                 json!({"type": "tool_use", "id": id(&call.id), "name": call.name, "input": call.arguments_object()})
             });

@@ -5,7 +5,9 @@ use super::http::{
     items, name_in,
 };
 use crate::error::Result;
-use crate::role::{Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, ToolCall, Usage, EarlierCall};
+use crate::role::{
+    EarlierCall, Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, ToolCall, Usage,
+};
 use serde_json::{Map, Value, json};
 
 pub const GOOGLE: Provider = Provider {

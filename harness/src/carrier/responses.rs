@@ -5,7 +5,7 @@ use super::http::{
 };
 use super::openai::{OPENAI, cache_key, is_strict, parts, tool_call};
 use crate::error::Result;
-use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, Usage, Message, Speaker};
+use crate::role::{Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, Usage};
 use serde_json::{Map, Value, json};
 
 struct Responses {

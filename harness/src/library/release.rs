@@ -83,7 +83,8 @@ impl Release {
             tool_call_id: Some(it.tool_call_id).filter(|id| !id.is_empty()),
             content: it.content,
         };
-        let system = system.map(|text| Message { role: "system", ..turn(role::Message::user(text)) });
+        let system =
+            system.map(|text| Message { role: "system", ..turn(role::Message::user(text)) });
         Ok(system.into_iter().chain(request.messages.into_iter().map(turn)).collect())
     }
 

@@ -28,7 +28,8 @@ pub enum BadTurn {
 
 impl fmt::Display for BadTurn {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let short = |name: &str| name.chars().take(60).flat_map(char::escape_debug).collect::<String>();
+        let short =
+            |name: &str| name.chars().take(60).flat_map(char::escape_debug).collect::<String>();
         match self {
             BadTurn::Bare => write!(out, "a bare value in place of a turn"),
             BadTurn::Lacks(key) => write!(out, "a turn with no text in `{key}`"),
@@ -107,7 +108,8 @@ impl WrittenTurns {
             return Err(BadTurn::UnnamedCall);
         }
         let are_listed = !tool_calls.is_empty();
-        let mut texts: Vec<&str> = content.as_str().or(turn["refusal"].as_str()).into_iter().collect();
+        let mut texts: Vec<&str> =
+            content.as_str().or(turn["refusal"].as_str()).into_iter().collect();
         let mut has_other_parts = false;
         for part in parts {
             if let Some(result) = result_in(part) {
@@ -202,7 +204,8 @@ fn is_reasoning(part: &Value) -> bool {
 }
 
 fn is_call(part: &Value) -> bool {
-    matches!(part["type"].as_str(), Some("tool_use" | "tool_call")) || part["functionCall"].is_object()
+    matches!(part["type"].as_str(), Some("tool_use" | "tool_call"))
+        || part["functionCall"].is_object()
 }
 
 fn result_in(part: &Value) -> Option<&Value> {
@@ -318,9 +321,13 @@ mod tests {
     #[test]
     fn calls_get_ids_of_their_own_and_must_be_answered() {
         let call = json!({"role": "assistant", "tool_calls": [{"id": "0", "name": "f"}]});
-        let (user, result) = (json!({"role": "user", "content": "Go"}), json!({"role": "tool", "content": [1]}));
+        let (user, result) =
+            (json!({"role": "user", "content": "Go"}), json!({"role": "tool", "content": [1]}));
         let twice = read(json!([call, result, call, result])).unwrap();
-        assert_eq!([&twice[1], &twice[3]], [&Message::result("0", "[1]"), &Message::result("call00002", "[1]")]);
+        assert_eq!(
+            [&twice[1], &twice[3]],
+            [&Message::result("0", "[1]"), &Message::result("call00002", "[1]")]
+        );
         assert_eq!(read(json!([call, user])), Err(BadTurn::Unanswered("f".into())));
         assert_eq!(read(json!([user, result])), Err(BadTurn::Unasked));
         assert_eq!(read(json!([call, result, result])), Err(BadTurn::Unasked));

@@ -1,6 +1,6 @@
 //! A role less its carriers and its version: enough to replay or restore it.
 
-use super::{Edition, Pipeline, SourceFile, Written, is_default, EarlierCall, Message};
+use super::{EarlierCall, Edition, Message, Pipeline, SourceFile, Written, is_default};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! What goes to a carrier and what comes back, in no API's own shape.
 
-use super::{Tool, is_default, Message, Speaker};
+use super::{Message, Speaker, Tool, is_default};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

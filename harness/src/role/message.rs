@@ -115,7 +115,8 @@ impl fmt::Display for Message {
         };
         let has_text = !self.content.is_empty() || self.tool_calls.is_empty();
         let text = has_text.then(|| format!("{speaker}: {}", self.content));
-        let call = |it: &EarlierCall| format!("{speaker} calls {} {}", it.name, it.arguments_text());
+        let call =
+            |it: &EarlierCall| format!("{speaker} calls {} {}", it.name, it.arguments_text());
         let lines: Vec<String> = text.into_iter().chain(self.tool_calls.iter().map(call)).collect();
         out.write_str(&lines.join("\n"))
     }

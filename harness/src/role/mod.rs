@@ -32,11 +32,11 @@ pub use carrier::{
     Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier, Prices,
 };
 pub use consumer::{Consumer, ConsumerKind, Need};
+pub use conversation::{BadTurn, Conversation};
 pub use definition::{Contract, Definition, Example, Tool, Variable};
 pub use edition::Edition;
 pub use exchange::{Finish, ModelCall, Reply, Request, SentPrompt, ToolCall, Usage};
 pub use lifecycle::{Ending, Lifecycle, Retention, parse_span};
-pub use conversation::{BadTurn, Conversation};
 pub use message::{EarlierCall, Message, Speaker};
 pub use passing::{Passed, shown};
 pub use pipeline::{Merge, OVERSIZED, Part, Pipeline, SKIPPED, Step, is_answer};

@@ -190,9 +190,12 @@ fn a_real_ollama_reads_a_tools_result_through_each_api() {
                 {"role": "tool", "content": "late ".repeat(words)}]);
             project.write("suites/triage/tasks.jsonl", format!("{{\"messages\": {turns}}}"));
             project.edit(SUITE, "tasks.csv", "tasks.jsonl");
-            project.result("record", 0)["usage"]["input"].as_u64().unwrap()
+            project.run("record").exits(0);
+            let samples =
+                String::from_utf8(project.files(".roledrift/samples").remove(0).1).unwrap();
+            let (_, count) = samples.split_once(r#""input":"#).unwrap();
+            count.split(',').next().unwrap().parse::<u32>().unwrap()
         };
-        // Two samples, each with twenty more words.
-        assert_eq!(input_tokens(21) - input_tokens(1), 40, "{api}");
+        assert_eq!(input_tokens(21) - input_tokens(1), 20, "{api}");
     }
 }

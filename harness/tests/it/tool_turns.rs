@@ -82,8 +82,12 @@ fn each_api_gets_calls_and_results_in_its_own_shape() {
 
 #[test]
 fn a_thought_signature_goes_back_to_gemini_alone() {
-    let task = TASK.replace("name: find,", "name: find, extra_content: {google: {thought_signature: c2ln}},");
-    assert_eq!(sent("gemini", &task, |_| {})["contents"][1]["parts"][1]["thoughtSignature"], "c2ln");
+    let task = TASK
+        .replace("name: find,", "name: find, extra_content: {google: {thought_signature: c2ln}},");
+    assert_eq!(
+        sent("gemini", &task, |_| {})["contents"][1]["parts"][1]["thoughtSignature"],
+        "c2ln"
+    );
     assert!(!sent("openai", &task, |_| {}).to_string().contains("c2ln"));
     let chat = sent("openai", &task, |it| it.edit(CONFIG, "model = \"", "model = \"gemini-"));
     let call = &chat["messages"][2]["tool_calls"][0];
@@ -120,12 +124,16 @@ fn an_example_may_call_tools_and_is_cached_whole() {
 #[test]
 fn a_call_and_its_result_need_each_other() {
     let server = Server::start(|call| answer(call, "Done."));
-    let without = |line: &str| TASK.lines().filter(|it| !it.contains(line)).collect::<Vec<_>>().join("\n");
+    let without =
+        |line: &str| TASK.lines().filter(|it| !it.contains(line)).collect::<Vec<_>>().join("\n");
     for (task, told) in [
         (without("is_error"), "a call of `check` with no result"),
         (without("role: tool"), "a call of `find` with no result"),
         (without("{name: check}"), "answers no call"),
-        (TASK.replace("tool_calls:", "toolcalls:").replace("role: tool", "role: user"), "keys other than"),
+        (
+            TASK.replace("tool_calls:", "toolcalls:").replace("role: tool", "role: user"),
+            "keys other than",
+        ),
     ] {
         project("openai", &server, &task).run("record").exits(2).says("tasks.yaml:2").says(told);
     }
@@ -136,14 +144,20 @@ fn a_call_and_its_result_need_each_other() {
 fn a_judge_sees_the_calls_beside_the_text() {
     let server = Server::start(|call| {
         if call.system().starts_with("Grade") {
-            return Answer::text(if call.user().contains("delete_account") { "bad" } else { "good" });
+            return Answer::text(if call.user().contains("delete_account") {
+                "bad"
+            } else {
+                "good"
+            });
         }
         let name = if call.system().contains("Act") { "delete_account" } else { "look_up" };
         let calls = json!([{"id": "1", "function": {"name": name, "arguments": "{\"user\":7}"}}]);
         let message = json!({"content": "On it.", "tool_calls": calls});
         Answer::json(200, json!({"choices": [{"finish_reason": "tool_calls", "message": message}]}))
     });
-    let tasks: String = (0..30).map(|n| TASK.replace("id: a", &format!("id: t{n}")).replace("Go", &format!("Go {n}"))).collect();
+    let tasks: String = (0..30)
+        .map(|n| TASK.replace("id: a", &format!("id: t{n}")).replace("Go", &format!("Go {n}")))
+        .collect();
     let project = project("openai", &server, &tasks);
     project.write(CONFIG, carrier("local", "m", &server) + "[gate]\nsamples = 4\n");
     project.append(SUITE, "[verdict]\njudge = \"grader\"\n");

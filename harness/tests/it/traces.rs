@@ -28,7 +28,8 @@ fn conversation(order: usize, tools: &[&str], salt: usize) -> Vec<Value> {
 }
 
 fn row(order: usize, tools: &[&str], salt: usize) -> Value {
-    let defined = ["find", "refund"].map(|name| json!({"type": "function", "function": {"name": name}}));
+    let defined =
+        ["find", "refund"].map(|name| json!({"type": "function", "function": {"name": name}}));
     json!({"model": "shop-1", "temperature": 0.5, "tools": defined, "messages": conversation(order, tools, salt)})
 }
 
@@ -40,12 +41,14 @@ fn with(content: impl AsRef<[u8]>) -> Project {
 
 /// Points the imported carrier at `server`, and records.
 fn record(project: &Project, server: &Server, samples: usize) {
-    project.append(CONFIG, &format!("base_url = \"{}\"\n[gate]\nsamples = {samples}\n", server.url()));
+    project
+        .append(CONFIG, &format!("base_url = \"{}\"\n[gate]\nsamples = {samples}\n", server.url()));
     project.run("record").exits(0);
 }
 
 fn calling(name: &str) -> Answer {
-    let message = json!({"tool_calls": [{"id": "1", "function": {"name": name, "arguments": "{}"}}]});
+    let message =
+        json!({"tool_calls": [{"id": "1", "function": {"name": name, "arguments": "{}"}}]});
     Answer::json(200, json!({"choices": [{"finish_reason": "tool_calls", "message": message}]}))
 }
 
@@ -109,7 +112,9 @@ fn a_captured_line_is_one_call() {
 fn any_value(value: &Value) -> Value {
     match value {
         Value::Object(_) => json!({"kvlistValue": {"values": attributes(value)}}),
-        Value::Array(items) => json!({"arrayValue": {"values": items.iter().map(any_value).collect::<Value>()}}),
+        Value::Array(items) => {
+            json!({"arrayValue": {"values": items.iter().map(any_value).collect::<Value>()}})
+        }
         Value::Number(_) => json!({"doubleValue": value}),
         _ => json!({"stringValue": value}),
     }
@@ -142,7 +147,10 @@ fn every_convention_gives_the_same_task() {
         "llm.input_messages.10.message.content": "ok"});
     let events = [
         ("user.message", json!({"content": "Go"})),
-        ("assistant.message", json!({"tool_calls": [{"id": "y", "function": {"name": "find", "arguments": "{\"n\":\"1\"}"}}]})),
+        (
+            "assistant.message",
+            json!({"tool_calls": [{"id": "y", "function": {"name": "find", "arguments": "{\"n\":\"1\"}"}}]}),
+        ),
         ("tool.message", json!({"id": "y", "content": "ok"})),
         ("choice", json!({"index": 0})),
     ];
@@ -160,11 +168,19 @@ fn every_convention_gives_the_same_task() {
     ] {
         let project = with(content);
         let ran = project.run("init --from calls.jsonl").exits(0).says("read 1 model call\n");
-        assert!(!ran.stdout.contains("left out") && !ran.stdout.contains("to fix"), "{}", ran.stdout);
+        assert!(
+            !ran.stdout.contains("left out") && !ran.stdout.contains("to fix"),
+            "{}",
+            ran.stdout
+        );
         assert!(project.read(CONFIG).contains("model = \"shop-1\""));
         all.push(project.read(TASKS));
     }
-    assert!(all[0].contains(r#"{"role":"tool","content":"ok","tool_call_id":"call00001"}"#), "{}", all[0]);
+    assert!(
+        all[0].contains(r#"{"role":"tool","content":"ok","tool_call_id":"call00001"}"#),
+        "{}",
+        all[0]
+    );
     assert!(all.iter().all(|it| *it == all[0]), "{all:#?}");
 }
 
@@ -200,8 +216,14 @@ fn diff_takes_a_whole_conversation_as_one_sample() {
     write("b.jsonl", "approve", 1000);
     write("c.jsonl", "reject", 0);
     assert_eq!(project.result("diff a.jsonl b.jsonl", 0)["behavior"], "same");
-    assert_eq!(project.result("diff a.jsonl c.jsonl --labels approve,reject", 1)["behavior"], "shifted");
-    project.write("d.jsonl", lines([json!({"task": 1, "messages": [{"role": "user", "content": "Hi"}]})]));
+    assert_eq!(
+        project.result("diff a.jsonl c.jsonl --labels approve,reject", 1)["behavior"],
+        "shifted"
+    );
+    project.write(
+        "d.jsonl",
+        lines([json!({"task": 1, "messages": [{"role": "user", "content": "Hi"}]})]),
+    );
     project.run("diff a.jsonl d.jsonl").exits(2).says("no turn by the assistant");
 }
 
@@ -217,7 +239,8 @@ fn sample_traces_of_five_libraries_give_the_same_requests() {
         &["openllmetry"],
     ] {
         let project = Project::empty();
-        let files = names.iter().map(|it| outside_file("ROLEDRIFT_CASES", &format!("traces/{it}.jsonl")));
+        let files =
+            names.iter().map(|it| outside_file("ROLEDRIFT_CASES", &format!("traces/{it}.jsonl")));
         let ran = crate::project::Ran::of(project.command(["init", "--from"]).args(files));
         let ran = ran.exits(0).says("read 3 conversations, 7 model calls, 5 tool calls\n");
         assert!(!ran.stdout.contains("left out"), "{}", ran.stdout);

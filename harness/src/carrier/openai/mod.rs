@@ -9,7 +9,7 @@ use super::http::{
     items, name_in, of_type, shared_bytes,
 };
 use crate::error::Result;
-use crate::role::{Finish, NamedCarrier, Reply, Request, Tool, ToolCall, Usage, hash, Message};
+use crate::role::{Finish, Message, NamedCarrier, Reply, Request, Tool, ToolCall, Usage, hash};
 use serde_json::{Map, Value, json};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -55,7 +55,8 @@ impl ChatCompletions {
         let model = self.parameters.get("model").and_then(Value::as_str);
         if model.is_some_and(|model| model.contains("gemini")) {
             for (at, signature) in gemini::signatures(message) {
-                turn["tool_calls"][at]["extra_content"] = json!({"google": {"thought_signature": signature}});
+                turn["tool_calls"][at]["extra_content"] =
+                    json!({"google": {"thought_signature": signature}});
             }
         }
         turn

@@ -2,7 +2,7 @@
 
 use super::adopt;
 use crate::command::Ended;
-use crate::error::{Result, Error};
+use crate::error::{Error, Result};
 use crate::gate::Run;
 use crate::project::{CONFIG, Project};
 use crate::store::{create_all, replace};
@@ -15,12 +15,15 @@ pub fn run(paths: &[PathBuf]) -> Result<Ended> {
 
 pub fn import(paths: &[PathBuf], max_tasks: Option<u32>) -> Result<Ended> {
     let root = Project::find().unwrap_or_default();
-    let adoption = match (adopt::traces::are_traces(paths), max_tasks) {
-        (true, _) => adopt::traces::plan(&root, paths, max_tasks.unwrap_or(50) as usize)?,
-        (false, None) => adopt::promptfoo::plan(&root, &paths[0])?,
-        (false, Some(_)) => {
-            return Err(Error::in_file(&paths[0], "holds no traces, so --max-tasks does not apply")
-                .remedy("leave it out"));
+    let other = paths.iter().find(|path| !adopt::traces::are_traces(path));
+    let adoption = match other {
+        None => adopt::traces::plan(&root, paths, max_tasks.unwrap_or(50) as usize)?,
+        Some(config) if paths.len() == 1 && max_tasks.is_none() => {
+            adopt::promptfoo::plan(&root, config)?
+        }
+        Some(other) => {
+            let message = "holds no traces, so it cannot be used with other files or --max-tasks";
+            return Err(Error::in_file(other, message).remedy("name a promptfoo config alone"));
         }
     };
     write(&root, adoption, "look over the")

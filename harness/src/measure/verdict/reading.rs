@@ -5,7 +5,10 @@ use crate::error::{Error, Result};
 use crate::measure::formats::in_one_format;
 use crate::measure::label::Labels;
 use crate::measure::{list, reasoning};
-use crate::role::{ANSWERED, Contract, Finish, Observation, REFUSED, Reply, Scorer, TRUNCATED, ToolVerdict, UNREADABLE, Edition};
+use crate::role::{
+    ANSWERED, Contract, Edition, Finish, Observation, REFUSED, Reply, Scorer, TRUNCATED,
+    ToolVerdict, UNREADABLE,
+};
 use jsonschema::Validator;
 use regex::Regex;
 
@@ -72,9 +75,9 @@ impl<'a> Reading<'a> {
                 let calls = Reply { tool_calls, finish: reply.finish, ..Reply::default() };
                 Some(self.stated(&calls))
             }
-            _ if is_delegated || self.labels.is_empty() => {
-                (!is_cut && !with_calls(reply, self.scorer.edition).is_empty()).then(|| ANSWERED.into())
-            }
+            _ if is_delegated || self.labels.is_empty() => (!is_cut
+                && !with_calls(reply, self.scorer.edition).is_empty())
+            .then(|| ANSWERED.into()),
             _ => Some(self.stated(reply)),
         };
         label.unwrap_or_else(|| if is_cut { TRUNCATED } else { UNREADABLE }.into())

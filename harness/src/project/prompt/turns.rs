@@ -89,9 +89,11 @@ pub fn definition(turns: Vec<Turn>, path: &Path) -> Result<Definition> {
             Some(reply) if user.is_template || reply.is_template => {
                 return Err(unsupported(path, "a variable in an example turn"));
             }
-            Some(reply) => {
-                definition.examples.push(Example { user: user.text, tool_calls: Vec::new(), assistant: reply.text })
-            }
+            Some(reply) => definition.examples.push(Example {
+                user: user.text,
+                tool_calls: Vec::new(),
+                assistant: reply.text,
+            }),
         }
     }
     Ok(definition)

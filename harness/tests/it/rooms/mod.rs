@@ -88,7 +88,6 @@ const WITH_CIRCLES: &[&str] = &[
     "carrier/http",
     "features/compat",
     "features/compat/matrix",
-    "features/diff/recording",
     "features/init/adopt",
     "features/init/adopt/promptfoo",
     "project",

@@ -4,10 +4,10 @@ use super::entry::{EntrySource, LoggedCall, READ_REPLIES, RecordingEntry};
 use super::rows::{self, reserved};
 use super::{RecordedTask, Recording, RunSample, Verdicts};
 use crate::error::{Error, Result};
-use crate::measure::{label_key, match_label, Reading};
+use crate::measure::{Reading, label_key, match_label};
 use crate::project::table::Cell;
 use crate::project::{columns, limits};
-use crate::role::{Observation, Tally, Contract, Edition, Scorer};
+use crate::role::{Contract, Edition, Observation, Scorer, Tally};
 use icu_normalizer::ComposingNormalizerBorrowed;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -140,7 +140,8 @@ impl<'a> Pool<'a> {
     ) -> Result<PooledSample> {
         let Verdicts { labels, reading, .. } = self.verdicts;
         // With no verdict to read, a conversation has all the other measures.
-        let (scorer, contract) = (Scorer { edition: Edition::LATEST, ..Scorer::default() }, Contract::default());
+        let (scorer, contract) =
+            (Scorer { edition: Edition::LATEST, ..Scorer::default() }, Contract::default());
         let is_free = reading.is_none() && labels.is_empty() && rows::is_conversation(row);
         let free = is_free.then(|| Reading::new(&scorer, &contract)).transpose()?;
         let reading = reading.or(free.as_ref());

@@ -7,7 +7,9 @@ use crate::error::{Error, Result};
 use crate::measure::match_label;
 use crate::project::table::{self, Cell, Row};
 use crate::project::{columns, text};
-use crate::role::{ANSWERED, REFUSED, Reply, TRUNCATED, UNREADABLE, Conversation, Message, ModelCall, ToolCall};
+use crate::role::{
+    ANSWERED, Conversation, Message, ModelCall, REFUSED, Reply, TRUNCATED, ToolCall, UNREADABLE,
+};
 use std::io::Read;
 use std::path::Path;
 
@@ -103,8 +105,12 @@ fn conversation(row: &Row) -> Result<Reply> {
     let replies = Conversation::replies(&turns).map_err(|bad| fault(format!("has {bad}")))?;
     let model_call = |turn: Message| {
         let calls = turn.tool_calls.into_iter();
-        let tool_calls = calls.map(|it| ToolCall { name: it.name, arguments: it.arguments }).collect();
-        ModelCall { reply: Reply { tool_calls, ..Reply::text(turn.content) }, ..ModelCall::default() }
+        let tool_calls =
+            calls.map(|it| ToolCall { name: it.name, arguments: it.arguments }).collect();
+        ModelCall {
+            reply: Reply { tool_calls, ..Reply::text(turn.content) },
+            ..ModelCall::default()
+        }
     };
     let model_calls: Vec<ModelCall> = replies.into_iter().map(model_call).collect();
     let last = model_calls.last().ok_or_else(|| fault("has no turn by the assistant".into()))?;

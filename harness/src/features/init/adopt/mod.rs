@@ -11,7 +11,7 @@ pub mod traces;
 
 use crate::error::{Error, Result};
 use crate::project::prompt::{self, Prompt, search};
-use crate::project::{CONFIG, Project, suite, text, limits};
+use crate::project::{CONFIG, Project, limits, suite, text};
 use crate::role::parse_version;
 use carriers::Additions;
 use spelling::unused;

@@ -28,9 +28,8 @@ const TURN_CONTENT_ON: &str = "record content, and trace again. OpenTelemetry: \
     OpenInference: unset OPENINFERENCE_HIDE_*. If the messages were exported as log events, \
     name both files: roledrift init --from SPANS LOGS";
 
-/// Whether these are traces, and not another tool's config.
-pub fn are_traces(paths: &[PathBuf]) -> bool {
-    let [path] = paths else { return true };
+/// Whether a file or folder holds traces, and not another tool's config.
+pub fn are_traces(path: &Path) -> bool {
     let mut start = Vec::new();
     // A file that cannot be read is reported by whichever reader gets it.
     let _ = text::open(path).map(|file| file.take(1 << 20).read_to_end(&mut start));
@@ -42,7 +41,9 @@ pub fn are_traces(paths: &[PathBuf]) -> bool {
         Some("yaml" | "yml") => false,
         kind => {
             (kind == Some("json") || start.trim_start().starts_with(['{', '[']))
-                && (has("resourceSpans") || has("resourceLogs") || has("scopeSpans")
+                && (has("resourceSpans")
+                    || has("resourceLogs")
+                    || has("scopeSpans")
                     || has("messages") && !has("prompts"))
         }
     }
@@ -71,9 +72,9 @@ pub fn plan(root: &Path, paths: &[PathBuf], tasks: usize) -> Result<Adoption> {
     for role in roles.iter().take(MOST_ROLES) {
         let name = adoption.free_name(root, &stem);
         let models = selection.models_of(role);
-        let carrier = carriers.entry(models.first().copied()).or_insert_with_key(|model| {
-            carrier(*model, project.as_ref(), &mut additions)
-        });
+        let carrier = carriers
+            .entry(models.first().copied())
+            .or_insert_with_key(|model| carrier(*model, project.as_ref(), &mut additions));
         adoption.files.extend(role_files::of(role, &name, carrier, &origin));
         adoption.notes.extend(role_notes(role, &name, &models));
         adoption.roles.push(name);
@@ -108,8 +109,10 @@ fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let entries = path.read_dir().and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
         let mut found: Vec<PathBuf> = entries.map_err(|cause| text::unreadable(path, &cause))?;
         found.retain(|it| {
-            let is_hidden = it.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
-            !is_hidden && matches!(text::extension(it).as_deref(), Some("json" | "jsonl" | "ndjson"))
+            let is_hidden =
+                it.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+            !is_hidden
+                && matches!(text::extension(it).as_deref(), Some("json" | "jsonl" | "ndjson"))
         });
         if found.is_empty() {
             return Err(Error::in_file(path, "holds no .json or .jsonl file")
@@ -209,7 +212,11 @@ fn role_notes(role: &TracedRole, name: &str, models: &[&TracedModel]) -> Vec<Str
 }
 
 /// A server's address is never taken from a trace, since the user's key would be sent there.
-fn carrier(model: Option<&TracedModel>, project: Option<&Project>, additions: &mut Additions) -> String {
+fn carrier(
+    model: Option<&TracedModel>,
+    project: Option<&Project>,
+    additions: &mut Additions,
+) -> String {
     let Some(TracedModel { name: model, provider, parameters }) = model else {
         let name = additions.stand_in();
         additions.notes.push(format!("the traces name no model, so carrier `{name}` stands in"));
@@ -217,7 +224,9 @@ fn carrier(model: Option<&TracedModel>, project: Option<&Project>, additions: &m
     };
     let mut own = project.iter().flat_map(|project| &project.carriers);
     if let Some((name, _)) = own.find(|(_, it)| it.spec.model == *model) {
-        additions.notes.push(format!("model {} runs on carrier `{name}`, with its settings", json!(model)));
+        additions
+            .notes
+            .push(format!("model {} runs on carrier `{name}`, with its settings", json!(model)));
         return name.clone();
     }
     let known = hosted(model).filter(|(_, id)| id == model).map(|(api, _)| api);
@@ -229,7 +238,11 @@ fn carrier(model: Option<&TracedModel>, project: Option<&Project>, additions: &m
         ("gemini" | "gcp.gemini" | "gcp.gen_ai" | "google", _) => "gemini",
         _ => "openai",
     };
-    let name = additions.add(&search::role_name(Path::new(&model.replace(['.', '/', ':'], "-"))), api, model);
+    let name = additions.add(
+        &search::role_name(Path::new(&model.replace(['.', '/', ':'], "-"))),
+        api,
+        model,
+    );
     parameters.iter().for_each(|(key, number)| additions.add_lines(&format!("{key} = {number}\n")));
     if known.is_none() {
         additions.notes.push(format!(

@@ -27,7 +27,8 @@ pub fn span(mut span: Value) -> Option<Traced> {
         (None, Some("invoke_agent" | "create_agent" | "invoke_workflow" | "execute_tool")) => false,
         // A library may name its operations otherwise.
         (None, _) => {
-            get("llm.request.type") == Some("chat") || attributes.contains_key("gen_ai.input.messages")
+            get("llm.request.type") == Some("chat")
+                || attributes.contains_key("gen_ai.input.messages")
         }
     };
     is_call.then(|| Traced { span: span_key(&span), ..call(attributes) })
@@ -39,7 +40,10 @@ fn span_key(record: &Value) -> u64 {
 
 fn call(mut attributes: Attributes) -> Traced {
     let mut take = |keys: &[&str]| {
-        keys.iter().map(|key| nested(&mut attributes, key)).find(|it| !it.is_null()).unwrap_or_default()
+        keys.iter()
+            .map(|key| nested(&mut attributes, key))
+            .find(|it| !it.is_null())
+            .unwrap_or_default()
     };
     let mut parameters = take(&["gen_ai.request"]);
     let invocation = parsed(take(&["llm.invocation_parameters"]));
@@ -48,7 +52,8 @@ fn call(mut attributes: Attributes) -> Traced {
     }
     let served = take(&["llm.model_name", "gen_ai.response.model"]);
     let provider = take(&["gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system"]);
-    let model = TracedModel::new(parameters.get("model").unwrap_or(&served), &provider, &parameters);
+    let model =
+        TracedModel::new(parameters.get("model").unwrap_or(&served), &provider, &parameters);
     let list = |value: Value| match parsed(value) {
         Value::Array(items) => items,
         Value::Null => Vec::new(),
@@ -56,7 +61,8 @@ fn call(mut attributes: Attributes) -> Traced {
         other => vec![other],
     };
     let mut turns = list(take(&["gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt"]));
-    let replies = list(take(&["gen_ai.output.messages", "llm.output_messages", "gen_ai.completion"]));
+    let replies =
+        list(take(&["gen_ai.output.messages", "llm.output_messages", "gen_ai.completion"]));
     if !turns.is_empty() {
         turns.extend(replies.into_iter().next());
     }
@@ -99,7 +105,8 @@ fn turn(mut written: Value) -> Value {
 }
 
 fn tool(mut written: Value) -> Value {
-    let mut tool = written.pointer_mut("/tool/json_schema").map(Value::take).map_or(written, parsed);
+    let mut tool =
+        written.pointer_mut("/tool/json_schema").map(Value::take).map_or(written, parsed);
     if let Some(parameters) = tool.get_mut("parameters") {
         *parameters = parsed(parameters.take());
     }
@@ -113,7 +120,8 @@ fn nested(attributes: &mut Attributes, key: &str) -> Value {
     }
     let prefix = format!("{key}.");
     let mut tree = Value::Null;
-    let under = attributes.range_mut(prefix.clone()..).take_while(|(it, _)| it.starts_with(&prefix));
+    let under =
+        attributes.range_mut(prefix.clone()..).take_while(|(it, _)| it.starts_with(&prefix));
     for (key, value) in under {
         let path = key[prefix.len()..].splitn(crate::project::limits::DEPTH, '.');
         *path.fold(&mut tree, |parent, step| {
@@ -142,9 +150,10 @@ fn attributes(record: &mut Value) -> Attributes {
 }
 
 fn pairs(list: Option<&mut Value>) -> impl Iterator<Item = (String, Value)> {
-    list.and_then(Value::as_array_mut).into_iter().flatten().filter_map(|pair| {
-        Some((pair["key"].as_str()?.to_owned(), plain(pair.get_mut("value")?)))
-    })
+    list.and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+        .filter_map(|pair| Some((pair["key"].as_str()?.to_owned(), plain(pair.get_mut("value")?))))
 }
 
 /// OTLP's `AnyValue` as JSON.

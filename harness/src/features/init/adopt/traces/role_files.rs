@@ -56,7 +56,10 @@ fn task(task: &TracedTask) -> String {
     if let Some(reply) = &task.reply {
         let calls = reply.tool_calls.iter().map(|it| json!({ &it.name: it.arguments }));
         let shown = if calls.len() == 0 { json!(reply.content) } else { calls.collect() };
-        text += &format!("  # In the trace: {}\n", as_yaml(&shown).chars().take(200).collect::<String>());
+        text += &format!(
+            "  # In the trace: {}\n",
+            as_yaml(&shown).chars().take(200).collect::<String>()
+        );
     }
     text
 }

@@ -77,7 +77,8 @@ impl Selection {
         }
         while self.roles.len() > ROLES || self.bytes > KEPT_BYTES && self.roles.len() > 1 {
             let least = self.roles.iter().min_by_key(|(_, it)| (it.calls, it.first));
-            let Some(role) = least.map(|(key, _)| *key).and_then(|it| self.roles.remove(&it)) else {
+            let Some(role) = least.map(|(key, _)| *key).and_then(|it| self.roles.remove(&it))
+            else {
                 break;
             };
             self.bytes -= role.bytes;
@@ -112,7 +113,14 @@ impl Selection {
             let json = schema.len() + definitions.iter().map(String::len).sum::<usize>();
             let (bytes, first) = (system.len() + 8 * json, self.calls);
             self.bytes += bytes;
-            TracedRole { system, tools, schema: traced.schema.take(), bytes, first, ..TracedRole::default() }
+            TracedRole {
+                system,
+                tools,
+                schema: traced.schema.take(),
+                bytes,
+                first,
+                ..TracedRole::default()
+            }
         });
         role.forces_tool |= traced.forces_tool;
         role.learn_tools(&messages);
@@ -163,7 +171,8 @@ impl Selection {
     pub fn models_of<'a>(&'a self, role: &'a TracedRole) -> Vec<&'a TracedModel> {
         let mut counts: BTreeMap<&TracedModel, usize> = BTreeMap::new();
         for task in role.tasks() {
-            if let Some(model) = task.model.as_ref().or(self.spans.get(&task.span).map(|it| &**it)) {
+            if let Some(model) = task.model.as_ref().or(self.spans.get(&task.span).map(|it| &**it))
+            {
                 *counts.entry(model).or_default() += 1;
             }
         }

@@ -45,7 +45,10 @@ impl From<BadTurn> for Unusable {
         Unusable::Has(match bad {
             BadTurn::Unanswered(_) => "a tool call with no result".into(),
             BadTurn::UnknownSpeaker(_) => "a turn by an unknown speaker".into(),
-            BadTurn::Bare => "messages that are no list of turns, or were cut short by a limit on attributes".into(),
+            BadTurn::Bare => {
+                "messages that are no list of turns, or were cut short by a limit on attributes"
+                    .into()
+            }
             other => other.to_string(),
         })
     }
@@ -110,10 +113,12 @@ impl Traced {
         // OpenInference leaves this in the place of what it is told to hide.
         let is_told = |it: &Message| it.role == Speaker::User && it.content != "__REDACTED__";
         if !messages.iter().any(is_told) {
-            return Err(match messages.iter().any(|it| it.role == Speaker::User) || messages.is_empty() {
-                true => Unusable::NoContent,
-                false => Unusable::Has("no turn by the user".into()),
-            });
+            return Err(
+                match messages.iter().any(|it| it.role == Speaker::User) || messages.is_empty() {
+                    true => Unusable::NoContent,
+                    false => Unusable::Has("no turn by the user".into()),
+                },
+            );
         }
         // Some libraries write it both apart and among the turns.
         system.dedup();
@@ -131,7 +136,9 @@ impl Traced {
 
 fn lacks_content(turn: &Value) -> bool {
     let is_bare = |part: &Value| part["content"].is_null();
-    turn["role"].is_string() && is_bare(turn) && turn["parts"].as_array().is_none_or(|parts| parts.iter().all(is_bare))
+    turn["role"].is_string()
+        && is_bare(turn)
+        && turn["parts"].as_array().is_none_or(|parts| parts.iter().all(is_bare))
 }
 
 /// Traces write a list or an object as JSON text.
