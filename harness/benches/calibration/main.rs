@@ -1,7 +1,9 @@
 //! Prints what the rule does on simulated suites, and fails if a cell breaks a promise.
 //!
-//! Words pick tables: `verdicts`, `measures`, `recorded`, `goldens`, `planner`. A number multiplies the trials.
+//! Words pick tables: `verdicts`, `measures`, `recorded`, `goldens`, `planner`, `agents`. A number multiplies the trials.
 
+#[path = "../../src/stats/tests/agents.rs"]
+mod agents;
 #[path = "../../src/stats/tests/cells.rs"]
 mod cells;
 mod recorded;
@@ -16,13 +18,13 @@ mod simulation;
 mod wilson;
 
 use cells::{Case, Origin, made_up};
-use roledrift::{role, stats};
+use roledrift::{benched as measure, role, stats};
 use sheet::{Row, Sheet};
 use simulation::Suite;
 use std::path::Path;
 use std::process::ExitCode;
 
-const TABLES: [&str; 5] = ["verdicts", "measures", "recorded", "goldens", "planner"];
+const TABLES: [&str; 6] = ["verdicts", "measures", "recorded", "goldens", "planner", "agents"];
 
 fn main() -> csv::Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().collect();
@@ -46,6 +48,9 @@ fn main() -> csv::Result<ExitCode> {
     }
     if is_picked("planner") {
         sheet.planner(200);
+    }
+    if is_picked("agents") {
+        sheet.agents(40);
     }
     Ok(sheet.finish())
 }

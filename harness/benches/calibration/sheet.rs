@@ -1,7 +1,9 @@
 //! Runs the cells, and prints them as Markdown tables.
 
+use crate::agents::{self, Edit};
 use crate::cells::{Case, Change};
 use crate::replies::{Planner, Trials};
+use crate::role::Settings;
 use crate::simulation::Shape;
 use crate::stats::Decision::{self, Same, Shifted, Undecided};
 use crate::wilson;
@@ -73,6 +75,25 @@ impl Sheet {
                     planner.trials(trials, rng)
                 });
             println!("| {name} | {} | {} |", run.checks.len(), figures(&run, Same));
+        }
+    }
+
+    pub fn agents(&mut self, trials: u32) {
+        println!("\nValues and tool calls:\n");
+        heading("Role | Edit | Trials | Shifted, % | Passed, % | Undecided, % | Samples");
+        for (name, subject, edits) in agents::CELLS {
+            for &edit in [Edit::None].iter().chain(edits) {
+                // Each edit has the same limit as any harmful change.
+                let (change, trials) = match edit {
+                    Edit::None => (Change::None, UNCHANGED * trials),
+                    _ => (Change::Vanish, trials),
+                };
+                let run = self.cell(format!("{name} | {edit:?}"), change, trials, |trials, rng| {
+                    subject.trials(30, &Settings::default(), edit, trials, rng)
+                });
+                let (trials, shifted) = (run.checks.len(), share(&run, Shifted));
+                println!("| {name} | {edit:?} | {trials} | {shifted} | {} |", figures(&run, Same));
+            }
         }
     }
 

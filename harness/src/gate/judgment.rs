@@ -2,16 +2,16 @@
 
 use super::changes::{changes, dropped};
 use super::detail::GoldenReplay;
-use super::finding::{Finding, Level, command};
+use super::finding::{Finding, Level, command, listed};
 use super::plan::{CarrierPlan, Plan, PriorEvidence};
 use super::result::{Behavior, RoleResult};
 use super::rules::{
-    CARRIER_DRIFTED, EVIDENCE_UNRECORDED, PARTLY_EXERCISED, UNBUMPED_EDIT, UNBUMPED_SHIFT,
-    UNDECIDED, UNEXERCISED_EDIT,
+    CARRIER_DRIFTED, CONTRACT_BREAK, EVIDENCE_UNRECORDED, PARTLY_EXERCISED, UNBUMPED_EDIT,
+    UNBUMPED_SHIFT, UNDECIDED, UNEXERCISED_EDIT,
 };
 use super::summary::{served_model_changed, withhold_blind_pass};
 use crate::role::{Api, Bump, Edits, NamedCarrier, Role};
-use crate::stats::Decision;
+use crate::stats::{self, Decision, Measured};
 
 /// One result for each carrier. `replays` has an entry for each of the plan's
 /// carriers: its comparison or error with its cost, or `None` where it was not replayed.
@@ -90,11 +90,18 @@ fn judge_carrier(plan: &Plan, carrier: &CarrierPlan, replay: Option<RoleResult>)
     withhold_blind_pass(plan.role, &mut result);
     result.required_bump = match result.behavior {
         Behavior::Same if !carrier.edited => Bump::None,
-        behavior => behavior.required_bump(),
+        _ => result.bump_for_behavior(),
     };
+    if result.evidence.is_none() {
+        let golden = carrier.baseline.tasks.iter().map(|it| &it.tally);
+        result.not_compared = stats::unrecorded(golden, &plan.role.settings);
+    }
     match result.behavior {
         Behavior::Shifted => {
-            let finding = blame(plan, result.golden_replay.as_ref());
+            let finding = match result.fields_gone.is_empty() {
+                true => blame(plan, result.golden_replay.as_ref()),
+                false => fields_gone(plan, &result),
+            };
             result.findings.insert(0, or_ignore(finding, plan.role, &result, Decision::Shifted))
         }
         Behavior::Undecided if was_undecided && result.evidence.is_some() => {
@@ -144,6 +151,28 @@ fn blame(plan: &Plan, golden_replay: Option<&GoldenReplay>) -> Finding {
     finding
 }
 
+fn fields_gone(plan: &Plan, result: &RoleResult) -> Finding {
+    let fields = listed(result.fields_gone.iter().map(|it| format!("`{it}`")));
+    let whose = match result.golden_replay {
+        Some(GoldenReplay::Moved) => {
+            ". The golden's own definition moved too, so the carrier has drifted"
+        }
+        _ => "",
+    };
+    let message = format!(
+        "the contract broke (nearly every reply had {fields}, and none has now), which needs a major bump, and the version is {}{whose}",
+        plan.role.version
+    );
+    CONTRACT_BREAK
+        .finding(message)
+        .next(
+            "intended?",
+            accept(plan.role),
+            format!("makes it {}", plan.version_after(Bump::Major)),
+        )
+        .next("if not:", command("explain", &plan.role.name), "")
+}
+
 fn unbumped_shift(plan: &Plan) -> Finding {
     let version = &plan.role.version;
     let declared = match plan.declared {
@@ -163,7 +192,14 @@ fn unbumped_shift(plan: &Plan) -> Finding {
 /// Adds how to stop gating the measures that led to `decision`.
 fn or_ignore(finding: Finding, role: &Role, result: &RoleResult, decision: Decision) -> Finding {
     let measures = result.evidence.iter().flat_map(|evidence| &evidence.measures);
-    let causes = measures.filter(|it| it.behavior == Some(decision)).map(|it| &it.name);
+    let mut causes: Vec<&String> = Vec::new();
+    for Measured { name, parts, .. } in measures.filter(|it| it.behavior == Some(decision)) {
+        let mut own =
+            Vec::from_iter(parts.iter().filter(|it| it.behavior.is_some()).map(|it| &it.name));
+        own.sort();
+        own.dedup();
+        causes.extend(if (1..=3).contains(&own.len()) { own } else { vec![name] });
+    }
     let names: Vec<String> =
         role.settings.ignore.iter().chain(causes).map(|name| format!("{name:?}")).collect();
     if names.len() == role.settings.ignore.len() {

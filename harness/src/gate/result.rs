@@ -8,7 +8,7 @@ use super::finding::{Finding, Level};
 use super::shard::Shard;
 use crate::error::{Error, Exit};
 use crate::role::{Bump, Spent};
-use crate::stats::{Comparison, Decision, Evidence, Forecast, Moved, Pair};
+use crate::stats::{Comparison, Decision, Evidence, Forecast, Moved, NotCompared, Pair};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -112,6 +112,15 @@ pub struct RoleResult {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub needs_replay: bool,
     pub changes: Vec<Change>,
+    /// The measures that were gated.
+    pub compared: Vec<String>,
+    /// What the replies held and nothing gated.
+    pub not_compared: Vec<NotCompared>,
+    /// The measures that shifted.
+    pub shifted_measures: Vec<String>,
+    /// With no schema, the fields that nearly every reply had and none has any more. They break the contract.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields_gone: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
     /// Tasks that only one side of a `diff` has.
@@ -234,11 +243,21 @@ impl Behavior {
 
 impl RoleResult {
     /// Takes the behavior, the evidence and the moved tasks from a comparison.
-    pub fn set_comparison(&mut self, comparison: Comparison) {
+    pub fn set_comparison(&mut self, mut comparison: Comparison) {
+        let coverage = std::mem::take(&mut comparison.evidence.coverage);
+        (self.compared, self.not_compared) = (coverage.compared, coverage.not_compared);
+        (self.shifted_measures, self.fields_gone) = (coverage.shifted, coverage.gone);
         self.behavior = comparison.decision.into();
-        self.required_bump = self.behavior.required_bump();
+        self.required_bump = self.bump_for_behavior();
         self.evidence = Some(comparison.evidence);
         self.moved = comparison.moved;
+    }
+
+    pub fn bump_for_behavior(&self) -> Bump {
+        match self.behavior {
+            Behavior::Shifted if !self.fields_gone.is_empty() => Bump::Major,
+            behavior => behavior.required_bump(),
+        }
     }
 
     /// Takes a comparison, and the tasks that it was made on.

@@ -1,6 +1,6 @@
 //! What a measure is: a reply in, and observations of one kind out.
 
-use crate::role::Reply;
+use crate::role::{Reply, SampleParts, ToolCall};
 use jsonschema::Validator;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -13,6 +13,19 @@ pub struct ParsedReply<'a> {
     pub schema: Option<&'a Validator>,
     /// The field or path of the verdict.
     pub verdict_field: &'a str,
+    pub outcome: &'a str,
+}
+
+impl<'a> ParsedReply<'a> {
+    /// The tool calls of each step that made any. Those of one step have no order.
+    pub fn steps(&self) -> impl Iterator<Item = &'a [ToolCall]> + use<'a> {
+        let made =
+            |step: &'a Reply| (!step.tool_calls.is_empty()).then_some(step.tool_calls.as_slice());
+        let steps: Vec<_> = self.reply.steps().filter_map(made).collect();
+        // A program may print calls that no model made.
+        let printed = made(self.reply).filter(|_| steps.is_empty());
+        steps.into_iter().chain(printed)
+    }
 }
 
 /// A `name` is stored in goldens and taken by `ignore`, so it never changes.
@@ -28,4 +41,6 @@ pub enum Measure {
     Set { name: &'static str, read: fn(&ParsedReply) -> Option<BTreeSet<String>> },
     /// Finite numbers, each with a name of its own.
     Numbers { read: fn(&ParsedReply) -> Vec<(String, f64)> },
+    /// Categories, sets and numbers, each named by its measure and a path, as `values.severity` is.
+    Parts { read: fn(&ParsedReply, &mut SampleParts) },
 }

@@ -14,6 +14,11 @@ pub const MEASURES: &[Measure] = &[
     super::fields::MEASURE,
     super::numeric_fields::MEASURE,
     super::length::MEASURE,
+    super::values::MEASURE,
+    super::tools::MEASURE,
+    super::arguments::MEASURE,
+    super::work::MEASURE,
+    super::prose::MEASURE,
 ];
 
 /// Replies that use data as keys would otherwise fill a golden.
@@ -26,14 +31,9 @@ pub fn measure(
     scorer: &Scorer,
     observation: &mut Observation,
 ) {
-    let verdict_field = scorer.field();
-    let parsed = ParsedReply {
-        reply,
-        data: structure(&in_one_format(reply, scorer.edition)),
-        schema,
-        verdict_field,
-    };
-    let Observation { facets, numbers, .. } = observation;
+    let Observation { outcome, facets, numbers, parts, .. } = observation;
+    let data = structure(&in_one_format(reply, scorer.edition));
+    let parsed = ParsedReply { reply, data, schema, verdict_field: scorer.field(), outcome };
     for measure in MEASURES {
         match *measure {
             Measure::Category { name, read, .. } => {
@@ -43,6 +43,7 @@ pub fn measure(
                 facets.extend(read(&parsed).map(|members| (name.into(), set_text(members))))
             }
             Measure::Numbers { read } => numbers.extend(read(&parsed)),
+            Measure::Parts { read } => read(&parsed, parts.get_or_insert_default()),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! From a reply to observations. No I/O, and time linear in the reply's length.
 
+mod arguments;
 mod fields;
 mod form;
 mod formats;
@@ -10,10 +11,14 @@ mod length;
 mod list;
 mod numeric_fields;
 mod payload;
+mod prose;
 mod reasoning;
 mod schema;
 mod structure;
+mod tools;
+mod values;
 mod verdict;
+mod work;
 
 pub use formats::in_one_format;
 pub use kinds::Measure;

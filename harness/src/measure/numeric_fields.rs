@@ -10,7 +10,7 @@ const MOST_NUMBERS: usize = 16;
 
 pub const MEASURE: Measure = Measure::Numbers { read };
 
-fn read(parsed: &ParsedReply) -> Vec<(String, f64)> {
+pub fn read(parsed: &ParsedReply) -> Vec<(String, f64)> {
     let mut found = Vec::new();
     if let Some((_, value)) = &parsed.data {
         numbers(value, "", 0, &mut found);

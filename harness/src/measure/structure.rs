@@ -2,7 +2,7 @@
 
 use super::json::{self, Piece, pieces, unfenced};
 use super::reasoning::all_but_reasoning;
-use crate::role::Reply;
+use crate::role::{Reply, TOOL_CALL};
 use serde_json::Value;
 
 /// How far into nested data a measure looks.
@@ -22,7 +22,7 @@ pub fn structure(reply: &Reply) -> Option<(&'static str, Value)> {
         other => other.is_object(),
     };
     let written = json_in(&text).filter(is_data).map(|value| (form, value));
-    written.or_else(|| Some(("tool call", reply.tool_calls.first()?.arguments.clone())))
+    written.or_else(|| Some((TOOL_CALL, reply.tool_calls.first()?.arguments.clone())))
 }
 
 /// The JSON that a reply holds outside its reasoning: all of it, or all of its one fenced block,

@@ -22,8 +22,10 @@ pub struct GateTable {
     /// The relative change in length or a numeric field that must not pass.
     #[schemars(extend("exclusiveMinimum" = 0, "exclusiveMaximum" = 10))]
     numeric_margin: Option<f64>,
-    /// Measures to report and not gate.
+    /// Measures to report and not gate, or paths under them, as in `arguments.refund.reason`.
     ignore: Option<BTreeSet<String>>,
+    /// Measures to gate that are otherwise only reported, such as `input_tokens`.
+    also: Option<BTreeSet<String>>,
     /// Whether `unbumped-edit` is a warning or an error.
     pub edits: Option<Edits>,
 }
@@ -37,6 +39,7 @@ impl GateTable {
             samples: self.samples.unwrap_or(defaults.samples),
             numeric_margin: self.numeric_margin.unwrap_or(defaults.numeric_margin),
             ignore: self.ignore.as_ref().unwrap_or(&defaults.ignore).clone(),
+            also: self.also.as_ref().unwrap_or(&defaults.also).clone(),
         };
         match settings.flaw() {
             Some(flaw) => Err(file.error(&["gate", flaw.key], flaw.message()).remedy(flaw.remedy)),

@@ -249,7 +249,8 @@ impl<'a> Sampler<'a> {
         self.record_of(tallies)
     }
 
-    fn record_of(&self, tallies: Vec<Tally>) -> CarrierRecord {
+    fn record_of(&self, mut tallies: Vec<Tally>) -> CarrierRecord {
+        crate::stats::forget_ids(&mut Vec::from_iter(&mut tallies));
         let Sampler { subject, renderer, fingerprint, source, .. } = self;
         let counts = |(task, tally): (&&Task, Tally)| TaskCounts {
             id: task.id.clone(),

@@ -3,12 +3,14 @@
 use super::figures::{self, percent};
 use super::view::{self, Views};
 use crate::gate::{Behavior, Block, Failure, Finding, Level, RoleResult, Run, listed, plural};
-use crate::role::ANSWERED;
-use crate::stats::{Evidence, Rate};
+use crate::role::{ANSWERED, INPUT_TOKENS};
+use crate::stats::{Decision, Evidence, NOT_RECORDED, Rate};
 use anstyle::{AnsiColor, Style};
 use std::io::{self, Write};
 
 const WIDTH: usize = 78;
+/// The lines that one measure gets.
+const MOST_PARTS: usize = 4;
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -173,6 +175,12 @@ pub fn rows(result: &RoleResult, views: Views) -> Vec<LabelledRow> {
         let text = format!("{} on both sides, {left_out} left out", plural(evidence.tasks, "task"));
         rows.push(row("compared", text));
     }
+    if !result.not_compared.is_empty() {
+        let names = listed(result.not_compared.iter().map(|it| &it.measure));
+        let is_lacking = result.not_compared.iter().any(|it| it.why == NOT_RECORDED);
+        let remedy = if is_lacking { "; roledrift record adds what the golden lacks" } else { "" };
+        rows.push(row("skipped", format!("not compared: {names}{remedy}")));
+    }
     rows.extend(result.expected.iter().map(|it| row("expect", figures::expected(it))));
     if let Some(golden) = &result.recorded {
         let size = [plural(golden.tasks, "task"), plural(golden.samples, "sample")].join(", ");
@@ -211,7 +219,18 @@ fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<LabelledRow> {
         named.map(|(rate, line)| LabelledRow { is_rate: true, ..row(&rate.name, line) }).collect();
     for measured in &evidence.measures {
         let text = figures::measure(measured, result.behavior);
-        rows.extend(text.map(|text| row(&measured.name, text)));
+        rows.extend(text.map(|text| match &*measured.name {
+            // Nearly every edit moves it, and so long a label would push every row aside.
+            INPUT_TOKENS => row("sent", format!("{INPUT_TOKENS} {text}")),
+            name => row(name, text),
+        }));
+        let is_open = result.behavior == Behavior::Undecided;
+        let parts =
+            measured.parts.iter().filter(|it| is_open || it.behavior != Some(Decision::Undecided));
+        for part in parts.take(MOST_PARTS) {
+            let note = if part.behavior.is_none() { ", not gated" } else { "" };
+            rows.push(row(&measured.name, format!("{}{note}", part.says)));
+        }
     }
     if result.behavior == Behavior::Shifted {
         rows.extend(figures::tags(&evidence.tags).into_iter().map(|text| row("tag", text)));

@@ -9,8 +9,10 @@ mod edition;
 mod exchange;
 mod fingerprint;
 pub mod hash;
+mod histograms;
 mod lifecycle;
 mod message;
+mod parts;
 mod passing;
 mod pipeline;
 mod record;
@@ -38,6 +40,10 @@ pub use edition::Edition;
 pub use exchange::{Finish, ModelCall, Reply, Request, SentPrompt, ToolCall, Usage};
 pub use lifecycle::{Ending, Lifecycle, Retention, parse_span};
 pub use message::{EarlierCall, Message, Speaker};
+pub use parts::{
+    ARGUMENTS, INPUT_TOKENS, MODEL_CALLS, PartCounts, STEPS, SampleParts, TOOL_ORDER, TOOLS,
+    VALUES, WORDING, called, is_under, marker, members, set_of, split_part, tool_of,
+};
 pub use passing::{Passed, shown};
 pub use pipeline::{Merge, OVERSIZED, Part, Pipeline, SKIPPED, Step, is_answer};
 pub use record::{CarrierRecord, DecidedAt, Head, History, Patch, Record, Spent, TaskCounts};
@@ -45,12 +51,12 @@ pub use release::{Release, Stamp, draft};
 pub use render::Renderer;
 pub use scorer::{Judge, Program, Scorer, ToolVerdict};
 pub use served::{ALIAS_OF, serves_another};
-pub use settings::Settings;
+pub use settings::{MEASURE_NAMES, Settings, VERDICT};
 pub use source::{Encoding, SourceFile, Written};
 pub use suite::{Edits, Role};
 pub use tally::{
     ANSWERED, FIELDS, FORM, Lost, OUTPUT_CHARACTERS, OUTPUT_TOKENS, Observation, REFUSED, SCHEMA,
-    TRUNCATED, Tally, UNREADABLE,
+    TOOL_CALL, TRUNCATED, Tally, UNREADABLE,
 };
 pub use task::{Task, variable_name};
 pub use version::{Bump, VERSION_PATTERN, parse_major, parse_version};

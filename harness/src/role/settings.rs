@@ -1,10 +1,34 @@
 //! A suite's gate settings.
 
-use super::{OUTPUT_CHARACTERS, OUTPUT_TOKENS};
+use super::parts::{
+    ARGUMENTS, INPUT_TOKENS, MODEL_CALLS, TOOL_ORDER, TOOLS, VALUES, WORDING, is_under, split_part,
+};
+use super::tally::{FIELDS, FORM, OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 const NUMERIC_MARGIN: f64 = 0.25;
+
+/// The outcome's name among the measures.
+pub const VERDICT: &str = "verdict";
+/// In the order that a result lists them.
+pub const MEASURE_NAMES: &[&str] = &[
+    VERDICT,
+    FORM,
+    SCHEMA,
+    FIELDS,
+    VALUES,
+    TOOLS,
+    TOOL_ORDER,
+    ARGUMENTS,
+    MODEL_CALLS,
+    WORDING,
+    OUTPUT_TOKENS,
+    OUTPUT_CHARACTERS,
+    INPUT_TOKENS,
+];
+/// Those that are gated only where `also` names them.
+const ON_REQUEST: &[&str] = &[INPUT_TOKENS];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +45,9 @@ pub struct Settings {
     /// Measures that are reported, and not gated.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub ignore: BTreeSet<String>,
+    /// Measures to gate that are otherwise only reported.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub also: BTreeSet<String>,
 }
 
 fn is_default_numeric_margin(margin: &f64) -> bool {
@@ -35,6 +62,7 @@ impl Default for Settings {
             samples: 20,
             numeric_margin: NUMERIC_MARGIN,
             ignore: BTreeSet::new(),
+            also: BTreeSet::new(),
         }
     }
 }
@@ -50,6 +78,42 @@ impl Settings {
             || lengths.contains(&measure) && lengths.iter().any(|it| self.ignore.contains(*it))
     }
 
+    /// Whether `ignore` has a part's name, or a path that the part lies under. A field or an
+    /// argument may be named without its measure and tool, and a tool's order by that tool.
+    pub fn ignores_part(&self, name: &str) -> bool {
+        let (measure, path) = split_part(name);
+        let after_tool = path.split_once('.').map_or("", |(_, rest)| rest);
+        self.ignore.iter().any(|entry| {
+            let is_bare = !entry.is_empty() && !MEASURE_NAMES.contains(&entry.as_str());
+            is_under(name, entry)
+                || match measure {
+                    VALUES => is_bare && is_under(path, entry),
+                    ARGUMENTS => is_bare && is_under(after_tool, entry),
+                    TOOL_ORDER => split_part(entry) == (TOOL_ORDER, after_tool),
+                    _ => false,
+                }
+        })
+    }
+
+    /// Whether it does not count that a reply has the field at `path`.
+    pub fn ignores_field(&self, path: &str) -> bool {
+        let mut entries = self.ignore.iter().map(|entry| split_part(entry));
+        entries.any(
+            |it| matches!(it, (FIELDS | VALUES, own) if !own.is_empty() && is_under(path, own)),
+        )
+    }
+
+    /// Whether a measure with parts, or a part of one, is gated.
+    pub fn gates(&self, name: &str) -> bool {
+        let measure = split_part(name).0;
+        !self.ignores_part(name) && (!ON_REQUEST.contains(&measure) || self.also.contains(measure))
+    }
+
+    /// Whether the length of even a short reply is gated.
+    pub fn gates_any_length(&self) -> bool {
+        self.also.contains(OUTPUT_TOKENS) || self.also.contains(OUTPUT_CHARACTERS)
+    }
+
     /// The first setting that is out of its range.
     pub fn flaw(&self) -> Option<Flaw> {
         let flaw = |key, range, remedy| Some(Flaw { key, range, remedy });
@@ -61,6 +125,8 @@ impl Settings {
             flaw("samples", "from 1 to 10000", "20 suits most roles")
         } else if !(self.numeric_margin > 0.0 && self.numeric_margin < 10.0) {
             flaw("numeric_margin", "above 0 and below 10", "it is a share: write 0.25 for 25%")
+        } else if !self.also.iter().all(|name| MEASURE_NAMES.contains(&name.as_str())) {
+            flaw("also", "a list of measures", "write, for one, also = [\"input_tokens\"]")
         } else {
             None
         }

@@ -1,6 +1,7 @@
 //! What the samples of one task came to.
 
-use super::is_default;
+use super::parts::{PartCounts, SampleParts};
+use super::{histograms, is_default};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -18,6 +19,8 @@ pub const OUTPUT_CHARACTERS: &str = "output_characters";
 pub const FORM: &str = "form";
 pub const FIELDS: &str = "fields";
 pub const SCHEMA: &str = "schema";
+/// The form of a reply that holds no JSON but a tool call's arguments.
+pub const TOOL_CALL: &str = "tool call";
 
 /// One sample, scored.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +30,8 @@ pub struct Observation {
     pub facets: BTreeMap<String, String>,
     /// Numeric measures by name. All are finite.
     pub numbers: BTreeMap<String, f64>,
+    /// `None` where no reply was read.
+    pub parts: Option<SampleParts>,
     /// In a pipeline, what each step came to, by its id.
     pub steps: BTreeMap<String, Observation>,
 }
@@ -47,6 +52,8 @@ pub struct Tally {
     /// For each numeric measure, its values in rising order.
     #[serde(default, skip_serializing_if = "is_default", with = "histograms")]
     pub numbers: BTreeMap<String, Vec<f64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parts: PartCounts,
     /// In a pipeline, the same for each step, by its id.
     #[serde(default, skip_serializing_if = "is_default")]
     pub steps: BTreeMap<String, Tally>,
@@ -98,6 +105,11 @@ impl Tally {
             / f64::from(self.samples().max(1))
     }
 
+    /// Whether its replies were measured by a release that read no parts.
+    pub fn lacks_parts(&self) -> bool {
+        self.parts.samples == 0 && !(self.numbers.is_empty() && self.facets.is_empty())
+    }
+
     /// The first by name, of those that tie.
     pub fn commonest(&self) -> Option<&String> {
         self.outcomes.iter().rev().max_by_key(|(_, count)| **count).map(|(outcome, _)| outcome)
@@ -110,6 +122,7 @@ impl Tally {
         };
         add(&mut self.outcomes, &other.outcomes);
         self.lost += other.lost;
+        self.parts.absorb(&other.parts);
         for (facet, values) in &other.facets {
             add(self.facets.entry(facet.clone()).or_default(), values);
         }
@@ -125,6 +138,9 @@ impl Tally {
 
     pub fn add(&mut self, observation: Observation) {
         *self.outcomes.entry(observation.outcome).or_default() += 1;
+        if let Some(parts) = observation.parts {
+            self.parts.add(parts);
+        }
         for (facet, value) in observation.facets {
             *self.facets.entry(facet).or_default().entry(value).or_default() += 1;
         }
@@ -135,44 +151,5 @@ impl Tally {
         for (id, step) in observation.steps {
             self.steps.entry(id).or_default().add(step);
         }
-    }
-}
-
-/// Numbers as counts of each value, like outcomes: twenty replies of two tokens are `{"2": 20}`.
-mod histograms {
-    use super::BTreeMap;
-    use serde::de::Error;
-    use serde::{Deserialize, Deserializer, Serializer};
-    use serde_json::{Map, Value};
-
-    /// Far more than `samples` may be, and few enough that a damaged count cannot fill memory.
-    const MOST_VALUES: usize = 1_000_000;
-
-    type Numbers = BTreeMap<String, Vec<f64>>;
-
-    pub fn serialize<S: Serializer>(numbers: &Numbers, serializer: S) -> Result<S::Ok, S::Error> {
-        let counted = |sorted: &[f64]| -> Map<String, Value> {
-            let runs = sorted.chunk_by(|a, b| a == b);
-            runs.map(|run| (run[0].to_string(), run.len().into())).collect()
-        };
-        serializer.collect_map(numbers.iter().map(|(name, sorted)| (name, counted(sorted))))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Numbers, D::Error> {
-        let mut numbers = Numbers::new();
-        for (name, counts) in
-            BTreeMap::<String, BTreeMap<String, usize>>::deserialize(deserializer)?
-        {
-            let mut values = Vec::new();
-            for (text, count) in counts {
-                let number = text.parse().ok().filter(|number: &f64| number.is_finite());
-                let number = number.filter(|_| count <= MOST_VALUES - values.len());
-                let number = number.ok_or_else(|| D::Error::custom("a bad count of numbers"))?;
-                values.extend(std::iter::repeat_n(number, count));
-            }
-            values.sort_by(f64::total_cmp);
-            numbers.insert(name, values);
-        }
-        Ok(numbers)
     }
 }

@@ -1,20 +1,21 @@
 //! What a report shows of each measure and each tag. Nothing here decides.
 
-use super::series::{ABSENT, Kind, Series};
+use super::parts::ABSENT;
+use super::series::{Kind, Series};
 use super::sizes::Sizes;
 use super::table::Tables;
 use super::{Decision, Measured, Pair, Tagged};
 use crate::role::Settings;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The series of each measure. Only `fields` has more than one.
+/// The series of each measure.
 pub fn measures<'s, 'a>(series: &'s [Series<'a>]) -> impl Iterator<Item = &'s [Series<'a>]> {
-    series.chunk_by(|a, b| matches!((&a.kind, &b.kind), (Kind::Field(_), Kind::Field(_))))
+    series.chunk_by(|a, b| a.measure == b.measure)
 }
 
 pub fn measured(parts: &[Series], settings: &Settings) -> Measured {
     let mut measured = Measured { name: parts[0].measure.to_owned(), ..Measured::default() };
-    for Series { measure, kind, tables, .. } in parts {
+    for Series { measure, kind, tables, .. } in parts.iter().filter(|it| !it.part.is_named()) {
         match kind {
             Kind::Number(scale) => measured.number = Some(scale.rate(measure, tables)),
             _ => measured.rates.extend(Sizes::of(tables, settings.margin).rates),

@@ -72,7 +72,58 @@ pub struct Moved {
     pub proven: bool,
 }
 
-/// A measure beside the verdict: `form`, `fields`, `schema`, or a number.
+/// Something that the replies held, and that nothing gated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct NotCompared {
+    /// A measure, or a path under one.
+    pub measure: String,
+    pub why: String,
+}
+
+/// What a decision is about, by the measures' names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Coverage {
+    pub compared: Vec<String>,
+    pub not_compared: Vec<NotCompared>,
+    pub shifted: Vec<String>,
+    /// Fields that nearly every earlier reply had and no later one has, where there is no schema.
+    pub gone: Vec<String>,
+}
+
+/// One task in which a part moved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TaskShift {
+    pub task: String,
+    /// The value that fell most, or a number's median.
+    pub before: String,
+    /// The value that rose most, or a number's median.
+    pub after: String,
+    /// The commonest sequence of tool calls on each side.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps_before: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps_after: Vec<String>,
+}
+
+/// A part of a measure that moved or may have, such as one field, tool or argument.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PartShift {
+    /// As `ignore` takes it.
+    pub name: String,
+    /// Where the part is a set, the member that came or went.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<String>,
+    /// Whether it was compared by its size.
+    pub is_number: bool,
+    /// What this part alone says, if it is gated.
+    pub behavior: Option<Decision>,
+    /// How it moved, for a person.
+    pub says: String,
+    /// The first of the tasks in which it moved most.
+    pub tasks: Vec<TaskShift>,
+}
+
+/// A measure beside the verdict. A numeric field is listed under its own path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Measured {
     /// As `ignore` takes it.
@@ -85,6 +136,9 @@ pub struct Measured {
     /// A number's typical value on each side, and its relative change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub number: Option<Rate>,
+    /// The first of its parts that are not the same.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<PartShift>,
 }
 
 /// The tasks of one tag. It describes a shift, and is no test of its own.
@@ -159,6 +213,9 @@ pub struct Evidence {
     pub reasons: Vec<String>,
     /// When undecided: about how many samples a task, on both sides, would settle it.
     pub samples_to_settle: Option<u32>,
+    /// A result has these as fields of its own.
+    #[serde(skip)]
+    pub coverage: Coverage,
 }
 
 #[derive(Clone, Debug, PartialEq)]

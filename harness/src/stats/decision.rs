@@ -5,10 +5,11 @@ use super::bounds::{depth_for, samples_to_settle};
 use super::lengths;
 use super::loss::{self, AtRisk};
 use super::moved::moved;
-use super::series::Series;
+use super::series::{MarginPosition, Series};
 use super::sizes::Sizes;
 use super::table::{Tables, TaskTable};
 use super::{Comparison, Decision, DecisionRule, Evidence, Look, LostAttempts, Measured, Pair};
+use super::{Coverage, PartShift, part_shifts};
 use super::{breakdown, critical, permutation, plan, reasons, steps};
 use crate::role::Settings;
 
@@ -54,7 +55,8 @@ pub fn compare(pairs: &[Pair], rule: DecisionRule, look: Look) -> Comparison {
     families.critical_tasks(&tables);
     families.outcomes(&tables, &sizes);
     families.lost_labels(&tables, &labels);
-    let measures = families.measures(&series);
+    let verdicts = gravest(families.objections.iter().map(|it| it.decision));
+    let measures = families.measures(&series, pairs);
 
     let mut objections = families.objections;
     let decision = gravest(objections.iter().map(|it| it.decision));
@@ -70,6 +72,7 @@ pub fn compare(pairs: &[Pair], rule: DecisionRule, look: Look) -> Comparison {
         churn: sizes.churn,
         agreement: sizes.agreement,
         tags: breakdown::by_tag(pairs, settings, &measures),
+        coverage: Coverage::of(pairs, settings, verdicts, &measures),
         measures,
         steps: steps::by_step(pairs, rule, look),
         samples_to_settle: objections.iter().filter_map(|it| it.samples_to_settle).max(),
@@ -85,6 +88,9 @@ fn decided(is_shifted: bool, is_same: bool) -> Decision {
         (false, false) => Undecided,
     }
 }
+
+/// How many parts of one measure a result names.
+const MOST_PARTS: usize = 12;
 
 fn gravest(mut decisions: impl Iterator<Item = Decision> + Clone) -> Decision {
     decided(decisions.clone().any(|it| it == Shifted), decisions.all(|it| it == Same))
@@ -161,28 +167,69 @@ impl TestFamilies<'_> {
         }
     }
 
-    fn measures(&mut self, series: &[Series]) -> Vec<Measured> {
+    fn measures(&mut self, series: &[Series], pairs: &[Pair]) -> Vec<Measured> {
         let measures: Vec<&[Series]> = breakdown::measures(series).collect();
-        let level = self.level / measures.iter().filter(|it| it[0].takes_budget).count() as f64;
-        let measured = |parts: &[Series]| Measured {
-            behavior: parts[0].is_gated.then(|| self.measure(parts, level)),
-            ..breakdown::measured(parts, self.settings)
-        };
-        measures.into_iter().map(measured).collect()
+        let takes_budget = |it: &&&[Series]| it.iter().any(|part| part.takes_budget);
+        let level = self.level / measures.iter().filter(takes_budget).count() as f64;
+        measures.into_iter().map(|parts| self.measure(parts, level, pairs)).collect()
     }
 
-    fn measure(&mut self, parts: &[Series], level: f64) -> Decision {
-        let (settings, level) = (self.settings, level / parts.len() as f64);
+    fn measure(&mut self, all: &[Series], level: f64, pairs: &[Pair]) -> Measured {
+        let settings = self.settings;
+        let level = level / all.iter().filter(|it| it.takes_budget).count() as f64;
         let mut positions: Vec<_> =
-            parts.iter().map(|part| (part, part.margin_position(settings, self.is_last))).collect();
+            all.iter().map(|it| (it, it.margin_position(settings, self.is_last))).collect();
         positions.sort_by(|a, b| b.1.bound.total_cmp(&a.1.bound));
-        let shifted = positions.iter().find(|(it, at)| at.is_large && it.rejects(level, self.look));
-        let open = || positions.iter().filter(|(_, at)| !at.is_same);
-        let Some((part, _)) = shifted.or(open().next()) else { return Same };
-        let decision = decided(shifted.is_some(), false);
-        let reason = reasons::of_series(part, settings.margin, decision);
-        let depth = || open().filter_map(|(part, _)| part.samples_to_settle(settings)).max();
-        self.object(decision, vec![reason], depth);
-        decision
+        let (gated, ungated): (Vec<_>, Vec<_>) = positions.iter().partition(|(it, _)| it.is_gated);
+        let shifted = gated.iter().filter(|(it, at)| at.is_large && it.rejects(level, self.look));
+        let shifted: Vec<&Series> = shifted.map(|(it, _)| *it).take(MOST_PARTS).collect();
+        let open: Vec<&Series> =
+            gated.iter().filter(|(_, at)| !at.is_same).map(|(it, _)| *it).collect();
+        let decision = decided(!shifted.is_empty(), open.is_empty());
+        let mut causes = if decision == Shifted { shifted } else { open.clone() };
+        // One part says more than each task's own, and a value or a mean more than churn.
+        causes.sort_by_key(|it| (!it.part.by_task.is_empty(), it.kind.rank()));
+        causes.truncate(MOST_PARTS);
+
+        let mut parts: Vec<PartShift> = Vec::new();
+        let mut name = |series: &Series, behavior| {
+            for shift in part_shifts::of(series, pairs, settings, behavior) {
+                let is_told = |it: &PartShift| {
+                    it.name == shift.name && (it.member == shift.member || shift.is_number)
+                };
+                if !parts.iter().any(is_told) {
+                    parts.push(shift);
+                }
+            }
+        };
+        let whole = causes.iter().find(|it| !it.part.is_named());
+        for series in causes.iter().filter(|_| whole.is_none()) {
+            name(series, Some(decision));
+        }
+        let has_moved = |(it, at): &&&(&Series, MarginPosition)| {
+            at.is_large
+                && at.bound >= settings.margin
+                && it.rejects(settings.false_alarms, Look::After(1))
+        };
+        for (series, _) in
+            ungated.iter().filter(|it| it.0.part.is_named()).filter(has_moved).take(MOST_PARTS)
+        {
+            name(series, None);
+        }
+        parts.truncate(MOST_PARTS);
+
+        let reason = match (whole, parts.first()) {
+            (None, Some(_)) => part_shifts::reason(all[0].measure, &parts, pairs.len()),
+            _ => {
+                whole.or(causes.first()).map(|it| reasons::of_series(it, settings.margin, decision))
+            }
+        };
+        let depth = || open.iter().filter_map(|it| it.samples_to_settle(settings)).max();
+        self.object(decision, Vec::from_iter(reason), depth);
+        Measured {
+            behavior: (!gated.is_empty()).then_some(decision),
+            parts,
+            ..breakdown::measured(all, settings)
+        }
     }
 }

@@ -37,7 +37,9 @@ pub fn forecast(golden: &[Pair], rule: DecisionRule) -> Forecast {
     }
 
     let mut rng = SeededRng::seeded_by(&truth.outcomes.tasks);
-    let count = (SIMULATED_TASKS / golden.len()).clamp(1, MOST_SIMULATIONS);
+    // Each part costs about as much to simulate as the outcomes.
+    let parts = truth.series.iter().filter(|it| it.part.is_named()).count();
+    let count = (SIMULATED_TASKS / golden.len() / (1 + parts / 4)).clamp(1, MOST_SIMULATIONS);
     let mut simulations: Vec<Simulation> =
         (0..count).map(|_| simulate(&truth, &stages, rule.settings, &mut rng)).collect();
     simulations.sort_by(|a, b| a.last_bound.total_cmp(&b.last_bound));

@@ -1,7 +1,8 @@
 //! Which way each task moved in a shift, so that a fresh sample can be counted as having moved or not.
 
-use super::{Comparison, Decision, DecisionRule, Hits, Look, Pair, compare};
-use crate::role::Tally;
+use super::ids::numbers_of;
+use super::{Comparison, Decision, DecisionRule, Hits, Look, Pair, PartShift, compare};
+use crate::role::{TOOLS, Tally, is_under, members};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a shift is followed by.
@@ -9,7 +10,15 @@ use std::collections::{BTreeMap, BTreeSet};
 pub enum Followed {
     Outcome,
     Facet(String),
-    Number { name: String, rose: bool },
+    Number {
+        name: String,
+        rose: bool,
+    },
+    /// Each task by the first of these that moved in it.
+    Parts {
+        name: String,
+        parts: Vec<PartShift>,
+    },
 }
 
 /// What tells one task's new samples from its old ones.
@@ -20,6 +29,9 @@ pub struct Leaning<'a> {
     values: BTreeSet<Option<String>>,
     /// For a number, halfway between the sides.
     line: f64,
+    rose: bool,
+    /// The place of its part, where parts are followed.
+    part: Option<usize>,
     /// How much commoner such samples grew.
     gap: f64,
 }
@@ -41,6 +53,10 @@ impl Followed {
             _ if compare(&outcomes, rule, Look::Only).decision == Decision::Shifted => {
                 Followed::Outcome
             }
+            _ if measure.parts.iter().any(|it| it.behavior.is_some()) => {
+                let parts = measure.parts.iter().filter(|it| it.behavior.is_some());
+                Followed::Parts { name, parts: parts.cloned().collect() }
+            }
             Some(number) => Followed::Number { name, rose: number.estimate.change > 0.0 },
             None => Followed::Facet(name),
         }
@@ -49,7 +65,9 @@ impl Followed {
     pub fn name(&self) -> &str {
         match self {
             Followed::Outcome => "outcome",
-            Followed::Facet(name) | Followed::Number { name, .. } => name,
+            Followed::Facet(name)
+            | Followed::Number { name, .. }
+            | Followed::Parts { name, .. } => name,
         }
     }
 
@@ -74,52 +92,66 @@ impl Followed {
 
     /// How many of a task's samples moved the way of the shift.
     pub fn hits(&self, leaning: &Leaning, tally: &Tally) -> Hits {
-        let hits = match self {
-            Followed::Number { rose, .. } => {
-                let is_past =
-                    |it: &&f64| if *rose { **it > leaning.line } else { **it < leaning.line };
-                self.numbers(tally).iter().filter(is_past).count() as u32
-            }
-            _ => {
-                let counts = self.counts(tally);
-                leaning.values.iter().filter_map(|value| counts.get(value)).sum()
-            }
+        let part = leaning.part.map(|at| &self.parts()[at]);
+        let hits = if matches!(self, Followed::Number { .. }) || part.is_some_and(|it| it.is_number)
+        {
+            let is_past =
+                |it: &&f64| if leaning.rose { **it > leaning.line } else { **it < leaning.line };
+            self.numbers(part, tally).iter().filter(is_past).count() as u32
+        } else {
+            let counts = self.counts(part, tally);
+            leaning.values.iter().filter_map(|value| counts.get(value)).sum()
         };
         Hits { hits, samples: tally.samples() }
     }
 
+    fn parts(&self) -> &[PartShift] {
+        if let Followed::Parts { parts, .. } = self { parts } else { &[] }
+    }
+
     fn leaning<'a>(&self, pair: &Pair<'a>) -> Leaning<'a> {
-        let (before, mut after) = (self.counts(pair.before), self.counts(pair.after));
+        let place =
+            self.parts().iter().position(|it| it.tasks.iter().any(|it| it.task == pair.task));
+        let part = place.map(|at| &self.parts()[at]);
+        let (before, mut after) = (self.counts(part, pair.before), self.counts(part, pair.after));
         let share = |hits, tally: &Tally| Hits { hits, samples: tally.samples() }.share();
         after.retain(|value, count| {
             share(*count, pair.after) > share(before.get(value).copied().unwrap_or(0), pair.before)
         });
-        let median = |tally: &Tally| {
-            let sorted = self.numbers(tally);
+        let [old, new] = [pair.before, pair.after].map(|tally| {
+            let sorted = self.numbers(part, tally);
             sorted.get(sorted.len() / 2).copied().unwrap_or(0.0)
-        };
-        let line = median(pair.before).midpoint(median(pair.after));
-        let leaning =
-            Leaning { task: pair.task, values: after.into_keys().collect(), line, gap: 0.0 };
+        });
+        let rose = if let Followed::Number { rose, .. } = self { *rose } else { new > old };
+        let (values, line) = (after.into_keys().collect(), old.midpoint(new));
+        let leaning = Leaning { task: pair.task, values, line, rose, part: place, gap: 0.0 };
         let gap =
             self.hits(&leaning, pair.after).share() - self.hits(&leaning, pair.before).share();
         Leaning { gap, ..leaning }
     }
 
-    fn numbers<'t>(&self, tally: &'t Tally) -> &'t [f64] {
-        tally.numbers.get(self.name()).map_or(&[], Vec::as_slice)
+    fn numbers<'t>(&self, part: Option<&PartShift>, tally: &'t Tally) -> &'t [f64] {
+        let name = part.map_or(self.name(), |it| &it.name);
+        tally.numbers.get(name).map_or(numbers_of(tally, name), Vec::as_slice)
     }
 
-    fn counts(&self, tally: &Tally) -> BTreeMap<Option<String>, u32> {
-        let named = match self {
-            Followed::Outcome => Some(&tally.outcomes),
+    fn counts(&self, part: Option<&PartShift>, tally: &Tally) -> BTreeMap<Option<String>, u32> {
+        let named = match (self, part) {
+            (Followed::Outcome, _) => Some(&tally.outcomes),
+            (_, Some(it)) => {
+                tally.parts.values.get(if is_under(&it.name, TOOLS) { TOOLS } else { &it.name })
+            }
             _ => tally.facets.get(self.name()),
         };
-        let mut counts: BTreeMap<_, u32> = named
-            .into_iter()
-            .flatten()
-            .map(|(value, count)| (Some(value.clone()), *count))
-            .collect();
+        let mut counts: BTreeMap<_, u32> = BTreeMap::new();
+        for (value, count) in named.into_iter().flatten() {
+            let value = match part.and_then(|it| it.member.as_ref()) {
+                Some(member) if members(value).any(|it| it == member) => member,
+                Some(_) => continue,
+                None => value,
+            };
+            *counts.entry(Some(value.clone())).or_default() += count;
+        }
         let rest = tally.samples().saturating_sub(counts.values().sum());
         counts.insert(None, rest);
         counts

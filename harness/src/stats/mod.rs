@@ -3,22 +3,29 @@
 //! `plan` says when to look, and `sequential` which samples to draw. At a look, `decision` asks `sizes` and
 //! `bounds` how large the shift may be, and `permutation` whether chance could explain it.
 //! `series` brings the reply's form and its `numbers` into the same shape, and `critical` and `loss`
-//! test what is too small a part of the suite to reach the margin.
+//! test what is too small a part of the suite to reach the margin. `parts` does the same for values and
+//! tool calls, less their `ids`, and `coverage` says what was left out.
 
+mod all_series;
 mod bounds;
 mod breakdown;
 mod comparison;
 mod contrast;
+mod coverage;
 mod critical;
 mod decision;
 mod excess;
 mod forecast;
+mod ids;
 mod leaning;
 mod lengths;
 mod loss;
 mod moved;
 mod nights;
+mod number_churn;
 mod numbers;
+mod part_shifts;
+mod parts;
 mod permutation;
 mod plan;
 mod quiet;
@@ -39,8 +46,10 @@ mod unseen;
 
 pub use comparison::*;
 pub use contrast::{chance_of_lead, hit_rate, lead};
+pub use coverage::{NOT_RECORDED, unrecorded};
 pub use decision::compare;
 pub use forecast::{forecast, steadiness};
+pub use ids::forget_ids;
 pub use leaning::{Followed, Leaning};
 pub use nights::{DriftMonitor, Move, Stretch, against, night_looks, nightly, pooled, size};
 pub use plan::{golden_depth, looks, shallow_depth, stayed_steady, wanted};

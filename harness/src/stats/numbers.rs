@@ -23,7 +23,7 @@ pub struct Scale {
     slope: f64,
     /// How many tasks the gate spreads a change over. As with accuracy, a number that few tasks
     /// have must not leave every check undecided.
-    over: f64,
+    pub over: f64,
 }
 
 impl Scale {

@@ -1,7 +1,8 @@
 //! Why a look is `shifted` or `undecided`, in a few plain words.
 
 use super::loss::AtRisk;
-use super::series::{ABSENT, Kind, Series};
+use super::parts::ABSENT;
+use super::series::{Kind, Series};
 use super::sizes::{Gauge, SizeMeasure, Sizes};
 use super::table::TaskTable;
 use super::{Decision, Rate, Rounded, critical};
@@ -46,7 +47,15 @@ fn may_have_moved(gauge: &Gauge) -> String {
 }
 
 pub fn of_series(series: &Series, margin: f64, decision: Decision) -> String {
-    let measure = series.measure;
+    of_named(series, series.measure, margin, decision)
+}
+
+/// `measure` is the name to give it.
+pub fn of_named(series: &Series, measure: &str, margin: f64, decision: Decision) -> String {
+    if matches!(series.kind, Kind::NumberChurn(_)) {
+        let has = if decision == Decision::Shifted { "has" } else { "may have" };
+        return format!("`{measure}` {has} moved task by task");
+    }
     if let Kind::Number(scale) = &series.kind {
         let Rate { before, estimate: it, .. } = scale.rate(measure, &series.tables);
         let is_shifted = decision == Decision::Shifted;

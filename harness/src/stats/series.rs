@@ -3,6 +3,7 @@
 use super::bounds::{Noises, depth_for};
 use super::lengths::{self, LONG};
 use super::numbers::Scale;
+use super::parts::{ABSENT, PartKey};
 use super::sizes::Sizes;
 use super::table::{Counts, Tables, TaskTable, redrawn};
 use super::unseen::Unseen;
@@ -12,8 +13,6 @@ use crate::role::{ANSWERED, Settings, Tally};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// What a sample counts as where it lacks a field, or any other facet.
-pub const ABSENT: &str = "(absent)";
 /// Those that vary in the most tasks are kept. Beyond so many, keys are really data.
 const MOST_FIELDS: usize = 64;
 
@@ -22,7 +21,36 @@ pub enum Kind<'a> {
     Facet,
     /// Whether a reply has this field. Whole lists of fields would be too many for any to move.
     Field(&'a str),
+    /// Its mean.
     Number(Scale),
+    /// The same numbers, task by task.
+    NumberChurn(Scale),
+}
+
+impl Kind<'_> {
+    pub fn rank(&self) -> u8 {
+        match self {
+            Kind::Facet | Kind::Field(_) => 0,
+            Kind::Number(_) => 1,
+            Kind::NumberChurn(_) => 2,
+        }
+    }
+}
+
+/// What a series of a named part has beside its tables.
+#[derive(Clone, Default)]
+pub struct PartInfo<'a> {
+    pub key: Option<PartKey<'a>>,
+    /// In place of `key`, where each task has a part of its own.
+    pub by_task: BTreeMap<&'a str, PartKey<'a>>,
+    /// By what share its margin is wider, for wavering in the golden.
+    pub widening: f64,
+}
+
+impl PartInfo<'_> {
+    pub fn is_named(&self) -> bool {
+        self.key.is_some() || !self.by_task.is_empty()
+    }
 }
 
 /// One thing that each sample has a value of. It varies within some task: what does not is no
@@ -36,6 +64,7 @@ pub struct Series<'a> {
     pub is_gated: bool,
     /// Whether some permutation of these samples would be gated. The budget may depend on nothing else.
     pub takes_budget: bool,
+    pub part: PartInfo<'a>,
 }
 
 /// Where a series stands against its margin.
@@ -47,16 +76,22 @@ pub struct MarginPosition {
 }
 
 impl<'a> Series<'a> {
-    /// Those of one measure are adjacent.
-    pub fn all(pairs: &[Pair<'a>], settings: &Settings) -> Vec<Self> {
+    /// Those of the measures that have no named parts.
+    pub fn of_whole_replies(pairs: &[Pair<'a>], settings: &Settings) -> Vec<Self> {
         let other_unit = |name: &str| {
             LONG.iter().any(|(unit, _)| *unit == name) && lengths::unit(pairs) != Some(name)
         };
-        let pairs: Vec<&Pair> =
-            pairs.iter().filter(|it| is_measured(it.before) && is_measured(it.after)).collect();
+        let pairs = measured_pairs(pairs);
         let facet = |measure, kind, tables| {
             let is_gated = !settings.ignores(measure);
-            Series { measure, kind, tables, is_gated, takes_budget: is_gated }
+            Series {
+                measure,
+                kind,
+                tables,
+                is_gated,
+                takes_budget: is_gated,
+                part: PartInfo::default(),
+            }
         };
         let mut all = Vec::new();
         for measure in MEASURES {
@@ -74,7 +109,7 @@ impl<'a> Series<'a> {
                     all.extend(members.map(|(it, tables)| facet(name, Kind::Field(it), tables)));
                 }
                 // Their names are in the tallies.
-                Measure::Numbers { .. } => {}
+                Measure::Numbers { .. } | Measure::Parts { .. } => {}
             }
         }
         all.extend(numbers(&pairs, settings, other_unit));
@@ -88,11 +123,25 @@ impl<'a> Series<'a> {
     }
 
     pub fn margin_position(&self, settings: &Settings, last_look: bool) -> MarginPosition {
+        let wider = 1.0 + self.part.widening;
+        if let Kind::NumberChurn(scale) = &self.kind {
+            let churn = scale.churn(&self.tables, Scale::reach(settings.numeric_margin), 0);
+            let hidden = Unseen::of(&self.tables).share;
+            let bound =
+                (churn.change + hidden + churn.noise.at_churn(churn.change).radius()) / wider;
+            let half = settings.margin / 2.0;
+            let is_same = bound < settings.margin && (last_look || churn.change < half * wider);
+            return MarginPosition {
+                is_large: churn.change - hidden >= half,
+                is_same,
+                bound: bound.min(1.0),
+            };
+        }
         let Kind::Number(scale) = &self.kind else {
             let (sizes, margin) = (Sizes::of(&self.tables, settings.margin), settings.margin);
             let (is_large, is_same) =
-                (sizes.is_surely_large(margin), sizes.is_same(margin, last_look));
-            return MarginPosition { is_large, is_same, bound: sizes.bound() };
+                (sizes.is_surely_large(margin), sizes.is_same(margin * wider, last_look));
+            return MarginPosition { is_large, is_same, bound: sizes.bound() / wider };
         };
         let margin = settings.numeric_margin.ln_1p();
         let change = scale.change(&self.tables).abs();
@@ -100,7 +149,8 @@ impl<'a> Series<'a> {
         let hidden = Unseen::of(&self.tables).share / settings.margin * margin;
         let bound = change + hidden + scale.radius(&self.tables, 0);
         let is_large = change - hidden >= margin / 2.0;
-        let is_same = bound < margin && (last_look || !is_large);
+        let margin = margin * wider;
+        let is_same = bound < margin && (last_look || change < margin / 2.0);
         MarginPosition { is_large, is_same, bound: (bound / margin * settings.margin).min(1.0) }
     }
 
@@ -109,20 +159,33 @@ impl<'a> Series<'a> {
             Kind::Number(scale) => {
                 permutation::rejects_mean(&self.tables, &scale.scores, level, look)
             }
+            Kind::NumberChurn(scale) => {
+                permutation::rejects(&scale.halves(&self.tables), level, look)
+            }
             _ => permutation::rejects(&self.tables, level, look),
         }
     }
 
     /// About how many samples a side would narrow its bound to half its margin.
     pub fn samples_to_settle(&self, settings: &Settings) -> Option<u32> {
-        let (tables, margin) = (&self.tables, settings.margin);
+        let wider = 1.0 + self.part.widening;
+        let (tables, margin) = (&self.tables, settings.margin * wider);
         depth_for(tables, |depth| match &self.kind {
             Kind::Number(scale) => {
-                scale.radius(tables, depth) <= settings.numeric_margin.ln_1p() / 2.0
+                scale.radius(tables, depth) <= settings.numeric_margin.ln_1p() * wider / 2.0
+            }
+            Kind::NumberChurn(scale) => {
+                let reach = Scale::reach(settings.numeric_margin);
+                scale.churn(tables, reach, depth).noise.radius() <= margin / 2.0
             }
             _ => Noises::of(tables, margin, depth).widest() <= margin / 2.0,
         })
     }
+}
+
+/// Those whose replies were read on both sides.
+pub fn measured_pairs<'p, 'a>(pairs: &'p [Pair<'a>]) -> Vec<&'p Pair<'a>> {
+    pairs.iter().filter(|it| is_measured(it.before) && is_measured(it.after)).collect()
 }
 
 fn sides<'a>(pair: &Pair<'a>) -> [&'a Tally; 2] {
@@ -209,18 +272,25 @@ fn numbers<'a>(
         }
     }
     by_name.retain(|name, _| !is_left_out(name));
-    let is_unlabelled = pairs.iter().any(|pair| is_unlabelled(pair));
+    let is_any_length = settings.gates_any_length() || pairs.iter().any(|pair| is_unlabelled(pair));
     let fewest_tasks = (2.0 / settings.margin).round().min(pairs.len() as f64);
     let series = |(measure, tasks): (&'a str, Vec<_>)| {
         let long = LONG.iter().find(|(name, _)| *name == measure).map(|(_, long)| *long);
         let (scale, tables) = Scale::of(&tasks, long.is_some(), fewest_tasks);
-        let matters = |typical| is_unlabelled || long.is_none_or(|long| typical >= long - 1e-6);
+        let matters = |typical| is_any_length || long.is_none_or(|long| typical >= long - 1e-6);
         let longest =
             |it: &TaskTable| it.cells.last().map_or(0.0, |cell| scale.scores[cell.outcome]);
         let takes_budget = !settings.ignores(measure) && matters(scale.typical(&tables, longest));
         let rate = scale.rate(measure, &tables);
         let is_gated = takes_budget && matters(rate.before.max(rate.after));
-        Series { measure, kind: Kind::Number(scale), tables, is_gated, takes_budget }
+        Series {
+            measure,
+            kind: Kind::Number(scale),
+            tables,
+            is_gated,
+            takes_budget,
+            part: PartInfo::default(),
+        }
     };
     by_name.into_iter().map(series).collect()
 }

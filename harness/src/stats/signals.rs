@@ -1,6 +1,7 @@
 //! The outcomes and every gated measure, seen alike: did each move, how far, and how clearly?
 
-use super::series::{Kind, Series};
+use super::numbers::Scale;
+use super::series::{Kind, PartInfo, Series};
 use super::sizes::Sizes;
 use super::table::{Tables, TaskTable};
 use super::{Estimate, Look, Pair};
@@ -18,8 +19,14 @@ pub struct Signals<'a> {
 impl<'a> Signals<'a> {
     pub fn of(pairs: &[Pair<'a>], settings: &'a Settings) -> Self {
         let (measure, tables) = (OUTCOMES, Tables::of(pairs.iter().copied()));
-        let outcomes =
-            Series { measure, kind: Kind::Facet, tables, is_gated: true, takes_budget: true };
+        let outcomes = Series {
+            measure,
+            kind: Kind::Facet,
+            tables,
+            is_gated: true,
+            takes_budget: true,
+            part: PartInfo::default(),
+        };
         let mut all = vec![outcomes];
         all.extend(Series::all(pairs, settings));
         all.retain(|it| it.takes_budget && !it.tables.tasks.is_empty());
@@ -57,8 +64,14 @@ impl<'a> Signals<'a> {
             size.low = size.low.max((2.0 * change - bound).min(1.0));
             size.high = size.high.max(bound.min(1.0));
         };
-        for Series { kind, tables, .. } in self.all.iter().filter(|it| it.is_gated) {
-            if let Kind::Number(scale) = kind {
+        for Series { kind, tables, part, .. } in self.all.iter().filter(|it| it.is_gated) {
+            let mut take = |change: f64, bound: f64| {
+                take(change / (1.0 + part.widening), bound / (1.0 + part.widening))
+            };
+            if let Kind::NumberChurn(scale) = kind {
+                let churn = scale.churn(tables, Scale::reach(numeric_margin), 0);
+                take(churn.change, churn.change + churn.noise.at_churn(churn.change).radius());
+            } else if let Kind::Number(scale) = kind {
                 let (change, unit) = (scale.change(tables).abs(), margin / numeric_margin.ln_1p());
                 take(change * unit, (change + scale.radius(tables, 0)) * unit);
             } else {
@@ -73,6 +86,7 @@ impl<'a> Signals<'a> {
     pub fn contrast(&self) -> f64 {
         let contrast = |Series { kind, tables, .. }: &Series| match kind {
             Kind::Number(scale) => (2.0 * scale.change(tables) / scale.radius(tables, 0)).powi(2),
+            Kind::NumberChurn(scale) => scale.halves(tables).tasks.iter().map(g_statistic).sum(),
             _ => tables.tasks.iter().map(g_statistic).sum(),
         };
         self.all.iter().map(contrast).sum()

@@ -4,7 +4,7 @@
 //! Intervals are Newcombe's hybrid score intervals, and the test assigns whole tasks anew between the arms.
 
 use super::rng::SeededRng;
-use super::{Comparison, Decision, Estimate, Evidence, Rate, Rounded};
+use super::{Comparison, Coverage, Decision, Estimate, Evidence, Rate, Rounded};
 use crate::role::{Settings, Tally};
 use std::collections::BTreeSet;
 
@@ -100,6 +100,11 @@ pub fn compare_unpaired(arms: [&[Served]; 2], settings: &Settings) -> Unpaired {
             .collect(),
         accuracy: rates.split_off(outcomes.len()).pop(),
         rates,
+        coverage: Coverage::of_outcomes(
+            all().map(|it| it.tally),
+            decision,
+            "only verdicts are compared across different tasks",
+        ),
         ..Evidence::default()
     };
     let tasks_to_settle = (decision == Decision::Undecided).then(|| {

@@ -146,6 +146,7 @@ fn flaw(record: &Record, carrier_record: &CarrierRecord) -> Option<&'static str>
     fn is_counted(tally: &crate::role::Tally) -> bool {
         let total: u64 = tally.outcomes.values().map(|&count| u64::from(count)).sum();
         (1..=crate::role::Settings::MOST_SAMPLES.into()).contains(&total)
+            && tally.parts.is_possible(crate::role::Settings::MOST_SAMPLES)
             && tally.steps.values().all(is_counted)
     }
     if !carrier_record.tasks.is_sorted_by(|a, b| a.id < b.id) {

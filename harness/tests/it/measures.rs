@@ -133,7 +133,7 @@ fn a_patch_is_decided_again_from_its_stored_measures() {
             .to_string()
     });
     let checked = project.result("check", 0);
-    assert_eq!(checked["evidence"]["measures"].as_array().unwrap().len(), 2);
+    assert_eq!(checked["evidence"]["measures"].as_array().unwrap().len(), 3);
     project.run("accept").exits(0).says("1.0.1");
     project.forget_samples();
     server.take();

@@ -145,7 +145,9 @@ impl Acceptance<'_> {
         } else if !failed(results)
             && results.iter().any(|result| result.behavior == Behavior::Shifted)
         {
-            self.new_golden(Bump::Minor, checked.results).await
+            let required =
+                results.iter().map(RoleResult::bump_for_behavior).fold(Bump::Minor, Bump::max);
+            self.new_golden(required, checked.results).await
         } else if results.iter().any(is_open) {
             let mut results = checked.results;
             // Refusing to guess a level is `undecided`, not a broken rule.

@@ -6,7 +6,7 @@ use crate::gate::{self, Finding, command, listed, plural};
 use crate::project::Project;
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, Loaded};
-use crate::role::{Edition, Record, Renderer, Role, Scorer, Task};
+use crate::role::{Edition, Record, Renderer, Role, Scorer, Tally, Task};
 use crate::store::golden_purpose;
 use std::borrow::Cow;
 
@@ -106,7 +106,9 @@ async fn read_again(engine: &Engine<'_>, role: &Role, golden: &Record) -> Result
             return Ok(None);
         }
         sampler.draw_to(&depths).await?;
-        is_recounted |= !sampler.tallies.iter().eq(tallies);
+        // Parts that the golden lacks are added to its counts, and change none.
+        let bare = |tally: &Tally| Tally { parts: Default::default(), ..tally.clone() };
+        is_recounted |= !sampler.tallies.iter().map(bare).eq(tallies.into_iter().map(bare));
     }
     if is_recounted {
         scorer.recounted = Edition::LATEST;

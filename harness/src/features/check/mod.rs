@@ -1,7 +1,8 @@
 //! The gate itself: `record`, `check`, `accept` and `status`.
 
 pub mod accept;
-pub mod base;
+pub mod added_measures;
+mod base;
 pub mod cases;
 pub mod commands;
 pub mod editions;

@@ -1,5 +1,6 @@
 //! Recording a golden, and its upkeep.
 
+use super::added_measures::{self, AddedMeasures};
 use super::editions;
 use super::soundness::{self, Vetting};
 use crate::error::{Error, Result};
@@ -157,6 +158,18 @@ impl<'a> Draft<'a> {
         Ok(draft)
     }
 
+    /// Takes the parts that were found for the tasks of a golden which lacked them.
+    fn with(mut self, added: &[AddedMeasures]) -> Self {
+        for (sampler, added) in self.samplers.iter_mut().zip(added) {
+            for (task, tally) in sampler.tasks.iter().zip(&mut sampler.tallies) {
+                if let Some(parts) = added.parts.get(&task.id) {
+                    tally.parts = parts.clone();
+                }
+            }
+        }
+        self
+    }
+
     /// Draws all that is missing. The results say what that cost, and hold the error if it failed.
     pub async fn draw(&mut self) -> Vec<RoleResult> {
         let mut results = Vec::new();
@@ -299,11 +312,28 @@ pub async fn record(
     let mut roles = editions::for_record(engine.project, roles, options.force)?;
     editions::bring_in_reading(engine, &mut roles).await?;
     for plan in super::cases::plans(&roles)? {
-        match draft(engine, &plan, options)? {
-            Some(draft) if engine.is_dry_run() => results.extend(draft.expected(plan.last_golden)?),
-            Some(draft) => results.extend(finish(engine, &plan, draft).await?),
-            None => results.extend(gate::judge(&plan, Vec::new())),
+        let is_upkeep = plan.version_finding.is_none() && !options.force && !is_new_line(&plan);
+        let added = match plan.golden.filter(|_| is_upkeep) {
+            Some(golden) => added_measures::read(engine, plan.role, golden).await?,
+            None => Vec::new(),
+        };
+        if let Some(failed) = added.iter().find(|it| it.paid.error.is_some()) {
+            let (role, version) = (plan.role.name.clone(), plan.role.version.to_string());
+            results.push(RoleResult { role, version, ..failed.paid.clone() });
+            continue;
         }
+        let mut own = match draft(engine, &plan, options)? {
+            Some(draft) if engine.is_dry_run() => draft.expected(plan.last_golden)?,
+            Some(draft) => finish(engine, &plan, draft.with(&added)).await?,
+            None => gate::judge(&plan, Vec::new()),
+        };
+        for (result, AddedMeasures { paid, .. }) in own.iter_mut().zip(&added) {
+            result.add_cost_of(paid);
+            if let Some((expected, more)) = result.expected.as_mut().zip(paid.expected) {
+                *expected = expected.and(more, true);
+            }
+        }
+        results.extend(own);
     }
     Ok(results)
 }
@@ -321,6 +351,11 @@ pub(super) async fn finish(
     Ok(results)
 }
 
+/// A patch whose golden is gone is not a new line, and recording it would excuse any edit.
+fn is_new_line(plan: &Plan) -> bool {
+    plan.latest.is_none() || plan.declared >= Bump::Minor
+}
+
 /// What `record` is to draw for a role. `None` where a rule forbids recording it.
 pub(super) fn draft<'a>(
     engine: &'a Engine<'a>,
@@ -328,11 +363,9 @@ pub(super) fn draft<'a>(
     options: RecordOptions,
 ) -> Result<Option<Draft<'a>>> {
     let role = plan.role;
-    // A patch whose golden is gone is not a new line, and recording it would excuse any edit.
-    let is_new_line = plan.latest.is_none() || plan.declared >= Bump::Minor;
     let draft = match plan.golden {
         _ if plan.version_finding.is_some() => Ok(None),
-        _ if options.force || is_new_line => {
+        _ if options.force || is_new_line(plan) => {
             Draft::fresh(engine, role, role.version.clone(), options.samples).map(Some)
         }
         Some(golden) => Draft::upkeep(engine, role, golden, options.samples).map(Some),

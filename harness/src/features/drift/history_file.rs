@@ -61,6 +61,7 @@ fn is_possible(tally: &Tally) -> bool {
     let mut counts = [&tally.outcomes].into_iter().chain(tally.facets.values());
     counts
         .all(|it| it.values().map(|&n| u64::from(n)).sum::<u64>() <= Settings::MOST_SAMPLES.into())
+        && tally.parts.is_possible(Settings::MOST_SAMPLES)
         && tally.steps.values().all(is_possible)
 }
 

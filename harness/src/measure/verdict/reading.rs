@@ -11,6 +11,7 @@ use crate::role::{
 };
 use jsonschema::Validator;
 use regex::Regex;
+use std::collections::BTreeSet;
 
 /// Under `tool = true`, the outcome of a reply that calls none.
 const NO_TOOL: &str = "none";
@@ -66,6 +67,7 @@ impl<'a> Reading<'a> {
             _ if reply.finish == Finish::Refused => Some(REFUSED.into()),
             (Some(pattern), _) => self.matched(pattern, &reply.text, is_cut),
             (_, Some(ToolVerdict::Name)) => match reply.tool_calls.first() {
+                Some(_) if self.scorer.edition >= Edition::SECOND => self.tools_called(reply),
                 Some(call) => self.label(&call.name),
                 None => self.label(NO_TOOL).filter(|_| !is_cut),
             },
@@ -99,6 +101,12 @@ impl<'a> Reading<'a> {
     fn stated(&self, reply: &Reply) -> String {
         let labels = Labels { names: self.labels, edition: self.scorer.edition };
         outcome_under(reply, labels, self.scorer.field())
+    }
+
+    /// Calls in one reply have no order, so the outcome names each tool, by the alphabet.
+    fn tools_called(&self, reply: &Reply) -> Option<String> {
+        let names = reply.tool_calls.iter().map(|call| self.label(&call.name));
+        Some(Vec::from_iter(names.collect::<Option<BTreeSet<_>>>()?).join(" + "))
     }
 
     fn matched(&self, pattern: &Regex, text: &str, is_cut: bool) -> Option<String> {

@@ -8,6 +8,7 @@ pub mod card;
 pub mod chart;
 pub mod mix;
 pub mod panels;
+mod steps;
 mod tasks;
 pub mod words;
 

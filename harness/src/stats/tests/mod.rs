@@ -1,3 +1,4 @@
+mod agents;
 mod by_hand;
 mod cells;
 mod decisions;
@@ -6,6 +7,7 @@ mod lost;
 mod measures;
 mod months;
 mod nightly;
+mod parts;
 mod pipelines;
 mod promises;
 mod properties;

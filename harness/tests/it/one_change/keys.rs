@@ -53,6 +53,7 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
     ("consumers.*.versions", "reader", &["'^2'", "'~1.0'"]),
     ("gate.edits", "drafter", &["'require-patch'"]),
     ("gate.false_alarms", "drafter", &["0.001", "0.2"]),
+    ("gate.also", "drafter", &["['input_tokens']"]),
     ("gate.ignore", "drafter", &["['form']"]),
     ("gate.margin", "drafter", &["0.05", "0.5"]),
     ("gate.numeric_margin", "drafter", &["0.1", "2.0"]),

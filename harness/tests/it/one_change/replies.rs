@@ -45,6 +45,33 @@ pub const PARTS: &[Part] = &[
         change: |it| (it.json, it.finish) = (json!("Hm"), "length"),
     },
     Part { name: "no text", measure: "verdict", change: |it| it.json = Value::Null },
+    Part { name: "a value", measure: "values.risk", change: |it| it.json["risk"] = json!("high") },
+    Part {
+        name: "a value's type",
+        measure: "values.score",
+        change: |it| it.json["score"] = json!("4"),
+    },
+    Part {
+        name: "a member of a list",
+        measure: "values.tags[]",
+        change: |it| it.json["tags"][1] = json!("c"),
+    },
+    Part {
+        name: "a long text",
+        measure: "values.reason",
+        change: |it| it.json["reason"] = json!("No test covers that. ".repeat(12)),
+    },
+    Part { name: "a skipped tool", measure: "tools", change: |it| drop(it.calls.remove(0)) },
+    Part {
+        name: "a repeated call",
+        measure: "tools",
+        change: |it| it.calls.push(it.calls[1].clone()),
+    },
+    Part {
+        name: "an argument",
+        measure: "arguments.merge.force",
+        change: |it| it.calls[1].1["force"] = json!(true),
+    },
 ];
 
 struct Reply {
@@ -52,6 +79,8 @@ struct Reply {
     /// The text before and after the JSON.
     around: [&'static str; 2],
     finish: &'static str,
+    /// Each tool's name and arguments.
+    calls: Vec<(&'static str, Value)>,
 }
 
 fn other_verdict(reply: &Reply) -> Value {
@@ -62,7 +91,9 @@ impl Reply {
     fn answer(&self) -> Answer {
         let json = if self.json.is_null() { String::new() } else { self.json.to_string() };
         let text = self.around.join(&json);
-        let message = json!({"role": "assistant", "content": text});
+        let call = |(name, arguments): &(&str, Value)| json!({"id": name, "type": "function", "function": {"name": name, "arguments": arguments.to_string()}});
+        let calls = Vec::from_iter(self.calls.iter().map(call));
+        let message = json!({"role": "assistant", "content": text, "tool_calls": calls});
         Answer::json(
             200,
             json!({
@@ -89,8 +120,9 @@ impl Model {
         let server = Server::start(move |call| {
             // Long enough for its length to be gated.
             let reason = "The tests cover it. ".repeat(12);
-            let json = json!({"verdict": verdict(call), "score": 4, "reason": reason});
-            let mut reply = Reply { json, around: ["", ""], finish: "stop" };
+            let json = json!({"verdict": verdict(call), "score": 4, "risk": "low", "tags": ["a", "b"], "reason": reason});
+            let calls = vec![("run_tests", json!({})), ("merge", json!({"force": false}))];
+            let mut reply = Reply { json, around: ["", ""], finish: "stop", calls };
             if let Some((part, tasks)) = &*read.lock().unwrap()
                 && tasks.contains(&task_number(call))
             {
