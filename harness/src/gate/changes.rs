@@ -121,11 +121,10 @@ pub fn displaced<'a>(
     at: usize,
 ) -> Option<&'a CarrierRecord> {
     let (name, spec) = carriers[at];
-    let is_listed = |spec: &CarrierSpec| carriers.iter().any(|it| it.1 == spec);
-    let first = old.carriers.first().filter(|it| at == 0 && is_listed(&it.carrier));
+    let first = old.carriers.first().filter(|_| at == 0);
     let namesake = old.carriers.iter().find(|it| it.name == name);
-    old.carriers.iter().find(|it| it.carrier == *spec)?;
-    first.into_iter().chain(namesake).find(|it| it.carrier != *spec)
+    let own = old.baseline(name, spec);
+    first.into_iter().chain(namesake).find(|it| it.carrier != own.carrier)
 }
 
 /// The carriers of `old` that none of `carriers` is compared with, and those that have traded places.

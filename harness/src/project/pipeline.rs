@@ -130,7 +130,8 @@ impl Assembly<'_> {
             return Err(Error::input(format!("`skill` names {path}, which is not a file"))
                 .remedy("paths are relative to the suite's file"));
         }
-        let skill = prompt::read_staged(root, staged, &[path.into()], false)?.definition;
+        let skill = prompt::read_staged(root, staged, &[path.into()], false, definition.edition)?
+            .definition;
         // A skill is text, also at the end of a template.
         let text = match definition.template {
             true => skill.prompt.replace('{', "{{ '{' }}"),

@@ -269,8 +269,13 @@ impl<'a> SuiteReader<'a> {
         }
         let files = suite.prompt.0.iter().map(|written| self.path("prompt", written));
         let files = files.collect::<Result<Vec<_>>>()?;
-        let mut prompt =
-            prompt::read_staged(&project.root, &project.staged, &files, suite.template)?;
+        let mut prompt = prompt::read_staged(
+            &project.root,
+            &project.staged,
+            &files,
+            suite.template,
+            self.edition,
+        )?;
         let carriers = self.carriers(&mut prompt)?;
         Ok((self.definition(prompt.definition)?, carriers))
     }

@@ -133,7 +133,8 @@ impl CarrierRecord {
 }
 
 impl Record {
-    pub const FORMAT: u32 = 1;
+    /// 2 adds editions, lost attempts and more measures. A file of 1 is one that has none of them.
+    pub const FORMAT: u32 = 2;
 
     /// The hash of a golden's counts and of what they are counts of.
     pub fn counts_hash(&self) -> String {

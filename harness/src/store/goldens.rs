@@ -92,7 +92,7 @@ fn parse_head(bytes: &[u8]) -> Option<Record> {
     }
     kept.extend(rest);
     let record: Record = serde_json::from_slice(&kept).ok()?;
-    (record.format == Record::FORMAT && head_flaw(&record).is_none()).then_some(record)
+    (record.format <= Record::FORMAT && head_flaw(&record).is_none()).then_some(record)
 }
 
 pub fn read(root: &Path, role: &str, version: &Version) -> Result<Record> {

@@ -10,7 +10,10 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-const FORMAT: u32 = 1;
+/// That of a sample's line.
+const SAMPLE_FORMAT: u32 = 1;
+/// That of a line about lost attempts or samples set aside, which a reader must not skip.
+const FORMAT: u32 = 2;
 
 /// One draw of one request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,12 +59,8 @@ struct Heading {
     request: String,
     sample: u32,
     lost: Option<LostAttempt>,
-}
-
-/// A line which says that those from this offset up to it are not to be reused.
-#[derive(Deserialize)]
-struct SetAside {
-    set_aside_from: u64,
+    /// The lines from this offset up to this line are not to be reused.
+    set_aside_from: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -105,17 +104,19 @@ impl Stream {
         while reader.read_until(b'\n', &mut line).map_err(|cause| Error::in_file(&path, cause))? > 0
         {
             // A line that a kill cut short does not parse, and its sample is drawn again.
-            if let Ok(Heading { format, request, sample, lost }) = serde_json::from_slice(&line) {
+            if let Ok(Heading { format, request, sample, lost, set_aside_from }) =
+                serde_json::from_slice(&line)
+            {
                 check_format(&path, format, FORMAT)?;
-                if let Ok(request) = u64::from_str_radix(&request, 16) {
+                if let Some(from) = set_aside_from {
+                    stream.forget_from(from);
+                } else if let Ok(request) = u64::from_str_radix(&request, 16) {
                     let id = CallId { request, sample };
                     match lost {
                         Some(lost) => stream.lost.entry(id).or_default().push((offset, lost)),
                         None => drop(stream.offsets.insert(id, offset)),
                     }
                 }
-            } else if let Ok(SetAside { set_aside_from }) = serde_json::from_slice(&line) {
-                stream.forget_from(set_aside_from);
             }
             offset += line.len() as u64;
             line.clear();
@@ -144,7 +145,7 @@ impl Stream {
 
     pub fn put(&mut self, id: CallId, sample: &Sample) -> Result<()> {
         let request = format!("{:016x}", id.request);
-        let line = SampleLine { format: FORMAT, request, sample: id.sample, rest: sample };
+        let line = SampleLine { format: SAMPLE_FORMAT, request, sample: id.sample, rest: sample };
         let offset = self.append(&line)?;
         self.offsets.extend(offset.map(|offset| (id, offset)));
         Ok(())
@@ -174,7 +175,9 @@ impl Stream {
 
     /// Keeps later runs from reusing what lies at `offset` or after. The lines stay, for a person to read.
     pub fn set_aside_from(&mut self, offset: u64) -> Result<()> {
-        self.append(&json!({"format": FORMAT, "set_aside_from": offset})).map(drop)
+        // A reader of format 1 looks at the format only of a line that has `request` and `sample`.
+        let line = json!({"format": FORMAT, "request": "", "sample": 0, "set_aside_from": offset});
+        self.append(&line).map(drop)
     }
 
     /// The same for this run alone.

@@ -121,8 +121,8 @@ fn a_golden_that_cannot_be_trusted_is_refused_by_name_and_kept() {
             ":1: holds merge-conflict markers",
             "side whole",
         ),
-        (golden.replacen("\"format\": 1", "\"format\": 2", 1), "has format 2", "upgrade"),
-        (r#"{"format": 2, "another": "shape"}"#.into(), "has format 2", "upgrade"),
+        (golden.replacen("\"format\": 2", "\"format\": 3", 1), "has format 3", "upgrade"),
+        (r#"{"format": 3, "another": "shape"}"#.into(), "has format 3", "upgrade"),
     ] {
         project.write(GOLDEN, &text);
         for command in ["status", "check", "record", "accept", "diff reviewer@1.0.0 reviewer@1.0.0"]

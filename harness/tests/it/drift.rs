@@ -253,7 +253,7 @@ fn a_history_is_read_as_saved_or_refused_untouched_before_any_call() {
     let line = it.project.read(HISTORY);
     it.server.take();
     for (text, cause) in [
-        (line.replace("\"format\":1", "\"format\":2"), "upgrade roledrift"),
+        (line.replace("\"format\":2", "\"format\":3"), "upgrade roledrift"),
         (format!("{line}<<<<<<< HEAD\n{line}"), "jsonl:2: holds merge-conflict markers"),
         (line[..100].into(), "jsonl:1: is damaged"),
         (line.replace("\"approve\":2", "\"approve\":4000000000"), "impossible number"),

@@ -81,6 +81,9 @@ fn a_second_carrier_is_compared_with_the_first_and_dropping_it_is_a_patch() {
     project.run("accept").exits(0).says("1.1.0");
     server.take();
     project.edit(SUITE, "[\"local\", \"other\"]", "\"other\"");
+    // `run` would call the other model.
+    assert_eq!(project.result("check", 1)["required_bump"], "minor");
+    project.edit(SUITE, "\"other\"", "\"local\"");
     assert_eq!(project.result("check", 0)["required_bump"], "patch");
     project.run("accept").exits(0).says("1.1.0 → 1.1.1");
     assert_eq!(project.result("check", 0)["behavior"], "untouched");

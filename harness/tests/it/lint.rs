@@ -154,3 +154,12 @@ fn a_setting_allows_or_denies_each_and_nothing_to_lint_is_an_error() {
     Project::empty().run("lint").exits(2).says("nothing to lint");
     Project::empty().run("lint missing").exits(2).says("missing");
 }
+
+#[test]
+fn a_file_that_cannot_be_read_is_named_and_the_rest_is_linted() {
+    let project = agents("Task", "Plan.");
+    project.write("odd.prompt", "Describe {{media url=photo}}");
+    assert_eq!(lint(&project), ["role-calls-role agents/lead.md:4", "not-linted odd.prompt:1"]);
+    project.run("lint --deny not-linted").exits(1).says("{{media url=photo}}");
+    project.run("lint odd.prompt").exits(2);
+}

@@ -170,6 +170,18 @@ fn upkeep_does_not_record_a_drift() {
 }
 
 #[test]
+fn depth_that_a_drifted_carrier_gives_is_not_added() {
+    let (server, switch) = switched(|call| (task_number(call) < 25).then(|| flipped(call)));
+    let project = Project::recorded(&server, 50);
+    let golden = project.read(GOLDEN);
+    switch.store(true, SeqCst);
+    project.run("record --samples 24").exits(1).says("has drifted");
+    assert_eq!(project.read(GOLDEN), golden);
+    switch.store(false, SeqCst);
+    project.run("record --samples 24").exits(0).says("1200 samples");
+}
+
+#[test]
 fn lengths_are_compared_in_characters_where_tokens_are_unknown() {
     let zero = json!({"prompt_tokens": 0, "completion_tokens": 0});
     for (usage, in_golden_too, times, code) in [(zero, true, 15, 1), (Value::Null, false, 1, 0)] {

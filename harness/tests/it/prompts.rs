@@ -374,3 +374,21 @@ fn init_only_adds_to_a_project() {
     project.run("record reviewer-2").exits(0);
     assert_eq!(server.take()[0].system(), "Mine.");
 }
+
+#[test]
+fn a_prompty_that_both_versions_can_read_sends_its_outputs_unless_recorded_without() {
+    let plain = "---\nname: a\n---\nuser:\n{{question}}\n";
+    let with_outputs = plain.replace("name: a", "name: a\noutputs: {verdict: {kind: string}}");
+    let body = sent(&[("a.prompty", &with_outputs)], json!({"question": "Why?"}));
+    assert!(body["response_format"]["json_schema"]["schema"]["properties"]["verdict"].is_object());
+
+    let server = agreeing();
+    let project = role(&server, &[("a.prompty", plain)], json!({"question": "Why?"}));
+    project.run("record").exits(0);
+    let golden = crate::project::GOLDEN;
+    let mut first: Value = serde_json::from_str(&project.read(golden)).unwrap();
+    first["definition"].as_object_mut().unwrap().shift_remove("edition").unwrap();
+    project.write(golden, first.to_string());
+    project.write("prompts/a.prompty", with_outputs);
+    project.run("check").exits(1).says("this change alters no request").says("earlier-rules");
+}

@@ -22,6 +22,7 @@ fn as_first_edition(project: &Project) {
     for part in ["definition", "scorer"] {
         golden[part].as_object_mut().unwrap().remove("edition").unwrap();
     }
+    golden["format"] = 1.into();
     project.write(GOLDEN, golden.to_string());
 }
 
@@ -63,6 +64,7 @@ fn what_a_command_reads_is_in_the_fingerprint_and_what_it_writes_is_not() {
         (r#""python3 ./agent.py 2>run.txt""#, "agent.py", true),
         (r#""cd bot && python3 'my agent.py'""#, "bot/my agent.py", true),
         (r#""--config=agent.ini""#, "agent.ini", true),
+        (r#""@arguments.txt""#, "arguments.txt", true),
         (r#""CONFIG=agent.ini python3 -m other""#, "agent.ini", true),
         (r#""--output-schema", "reply.json""#, "reply.json", true),
         (r#""--trace", "agent.py""#, "agent.py", true),
@@ -142,7 +144,8 @@ fn two_carriers(server: &Server, model: &str) -> Project {
 
 #[test]
 fn carriers_that_trade_places_or_models_are_compared_with_each_other() {
-    let trades: [fn(&Project, &str); 2] = [
+    let trades: [fn(&Project, &str); 3] = [
+        |it, _| it.edit(SUITE, "[\"local\", \"other\"]", "\"other\""),
         |it, _| it.edit(SUITE, "[\"local\", \"other\"]", "[\"other\", \"local\"]"),
         |it, model| {
             it.write(
@@ -190,4 +193,26 @@ fn a_role_of_the_first_edition_stays_untouched_and_is_told_what_that_misses() {
             (vec!["warning[earlier-rules]".into()], 0)
         );
     }
+}
+
+#[test]
+fn an_edited_carrier_that_becomes_the_first_is_compared_with_the_first() {
+    let server = steady_model();
+    let project = two_carriers(&server, "flip-8");
+    project.edit(SUITE, "[\"local\", \"other\"]", "\"other\"");
+    project.append(CONFIG, "max_tokens = 99\n");
+    assert_eq!(project.result("check", 1)["behavior"], "shifted");
+}
+
+#[test]
+fn upkeep_of_a_golden_of_format_1_writes_format_2_and_is_no_rewrite() {
+    let server = steady_model();
+    let project = shallow(&server, 50);
+    project.run("record").exits(0);
+    as_first_edition(&project);
+    ["init -b main", "add .", "commit -m Start"].iter().for_each(|line| git(&project, line));
+    project.append(crate::project::TASKS, "added,diff 0,approve\n");
+    project.run("record").exits(0);
+    assert!(project.read(GOLDEN).starts_with("{\n  \"format\": 2,"));
+    assert_eq!(project.result("check --base main", 0)["behavior"], "untouched");
 }

@@ -27,8 +27,9 @@ const FILTERED_IN_WORDS: [&str; 3] =
     ["contentpolicyviolationerror", "content filtering policy", "requires moderation"];
 /// OpenAI's `invalid_prompt` is also the code of a malformed request, so its message tells which.
 const FLAGGED: [&str; 4] = ["flagged", "usage polic", "safety reasons", "violat"];
-/// How Ollama, llama.cpp and Groq say that they could not parse what the model wrote.
-const UNPARSED: [&str; 9] = [
+/// How OpenAI, Ollama, llama.cpp and Groq say that they could not parse what the model wrote.
+const UNPARSED: [&str; 10] = [
+    "model produced invalid content",
     "parsing tool call",
     "parse tool call",
     "tool call parsing",

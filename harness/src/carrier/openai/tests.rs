@@ -391,6 +391,7 @@ async fn tells_which_faults_may_depend_on_the_reply() {
         (choice(json!({"content": "hal"}), "error"), Maybe),
         (error(500, json!({"message": "error parsing tool call: raw='invalid model'"})), Maybe),
         (error(400, json!({"code": "tool_use_failed"})), Maybe),
+        (error(500, json!({"message": "The model produced invalid content."})), Maybe),
         (Answer::raw(504, ""), Maybe),
         (Answer::hang_up(), IfLate),
         (Answer::raw(500, ""), IfLate),

@@ -184,6 +184,9 @@ impl<'a> Draft<'a> {
                 drawn =
                     soundness::verify_redrawn(self.role, (golden, &golden.carriers[at]), sampler)
                         .await;
+            } else if let Some(golden) = self.kept.filter(|_| drawn.is_ok() && !self.recounts) {
+                drawn =
+                    soundness::verify_deepened(self.role, (golden, &golden.carriers[at]), sampler);
             }
             results.push(RoleResult {
                 role: self.role.name.clone(),

@@ -175,8 +175,55 @@ pub async fn verify_redrawn(
         Some(Pair { task, before, after, expected: None, critical: false, tags: &[] })
     };
     let pairs: Vec<Pair> = (0..before.len()).filter_map(pair).collect();
+    refuse_shift(role, (golden, carrier_record), &pairs, drawn)
+}
+
+/// Where upkeep added samples to recorded tasks, refuses them if their outcomes show a shift from the earlier ones.
+pub fn verify_deepened(
+    role: &Role,
+    (golden, carrier_record): (&Record, &CarrierRecord),
+    drawn: &Sampler<'_>,
+) -> Result<()> {
+    let recorded = recorded(role, golden, carrier_record)?;
+    let mut sides = Vec::new();
+    for ((task, counts), all) in role.tasks.iter().zip(recorded).zip(&drawn.tallies) {
+        let Some(counts) = counts.filter(|it| it.tally.samples() < all.samples()) else { continue };
+        let earlier = counts.tally.outcomes.clone();
+        let mut added = all.outcomes.clone();
+        added.retain(|outcome, count| {
+            *count = count.saturating_sub(earlier.get(outcome).copied().unwrap_or(0));
+            *count > 0
+        });
+        sides.push((
+            &task.id,
+            [earlier, added].map(|outcomes| Tally { outcomes, ..Tally::default() }),
+        ));
+    }
+    let pairs: Vec<Pair> = sides
+        .iter()
+        .map(|(task, [before, after])| Pair {
+            task,
+            before,
+            after,
+            expected: None,
+            critical: false,
+            tags: &[],
+        })
+        .collect();
+    match pairs.is_empty() {
+        true => Ok(()),
+        false => refuse_shift(role, (golden, carrier_record), &pairs, drawn),
+    }
+}
+
+fn refuse_shift(
+    role: &Role,
+    (golden, carrier_record): (&Record, &CarrierRecord),
+    pairs: &[Pair],
+    drawn: &Sampler<'_>,
+) -> Result<()> {
     let rule = DecisionRule { settings: &role.settings, comparisons: golden.carriers.len() };
-    let comparison = stats::compare(&pairs, rule, Look::Only);
+    let comparison = stats::compare(pairs, rule, Look::Only);
     if comparison.decision != Decision::Shifted {
         return Ok(());
     }

@@ -10,7 +10,8 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 pub const FOLDER: &str = "reports/drift";
-const FORMAT: u32 = 1;
+/// 2 adds lost attempts and more measures to the counts.
+const FORMAT: u32 = 2;
 
 #[derive(Serialize)]
 struct HistoryLine<'a> {

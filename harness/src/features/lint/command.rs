@@ -27,16 +27,16 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let own = here.as_deref().map(|root| levels(&cx.hooks.open(root)?));
     let mut settings = own.transpose()?.unwrap_or_default();
     let default = [here.unwrap_or(".".into())];
-    let mut found = Vec::new();
+    let (mut found, mut unread) = (Vec::new(), Vec::new());
     let mut strays = Vec::new();
     for path in if args.paths.is_empty() { &default[..] } else { &args.paths } {
         if path.join(CONFIG).is_file() {
             let project = cx.hooks.open(path)?;
-            found.extend(read::of_project(&project)?);
+            found.extend(read::of_project(&project, &mut unread)?);
             strays.extend(stray_suites::find(path));
             settings.extend(levels(&project)?);
         } else {
-            found.extend(read::of_path(path)?);
+            found.extend(read::of_path(path, &mut unread)?);
         }
     }
     for (rules, setting) in [(&args.allow, Setting::Allow), (&args.deny, Setting::Deny)] {
@@ -45,11 +45,13 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
             settings.insert(rule.clone(), setting);
         }
     }
-    if found.is_empty() {
+    if found.is_empty() && !unread.is_empty() {
+        return Err(unread.remove(0).error);
+    } else if found.is_empty() {
         return Err(Error::input("found no role, agent or command, so there is nothing to lint")
             .remedy("name a project, a file, or a folder such as .claude"));
     }
-    let mut findings = lint(&found, &settings);
+    let mut findings = lint(&found, &unread, &settings);
     findings.extend(strays.iter().map(stray_suites::StraySuite::finding));
     let commands = found.iter().filter(|actor| actor.is_command).count();
     let note = format!(
@@ -62,9 +64,10 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
 }
 
 /// In the order of their places.
-fn lint(actors: &[Actor], settings: &Levels) -> Vec<Finding> {
+fn lint(actors: &[Actor], unread: &[read::Unread], settings: &Levels) -> Vec<Finding> {
     let mut found = agents::findings(actors);
     found.extend(actors.iter().flat_map(pipelines::findings));
+    found.extend(unread.iter().map(read::Unread::finding));
     found.retain_mut(|finding| {
         let setting = settings.get(&finding.rule);
         if setting == Some(&Setting::Deny) {

@@ -1,7 +1,9 @@
 //! What `lint` looks at: a project's roles, and folders of agents, commands and skills.
 
 use super::actor::{Actor, Text};
+use super::rules::NOT_LINTED;
 use crate::error::{Error, Result};
+use crate::gate::{Finding, Place};
 use crate::project::prompt::search::{self, FoundPrompts};
 use crate::project::prompt::{self};
 use crate::project::{Project, limits, text};
@@ -9,6 +11,20 @@ use crate::role::{Definition, Step};
 use crate::store::goldens;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
+
+/// A file that was found in a folder, and cannot be read.
+pub struct Unread {
+    pub file: String,
+    pub error: Error,
+}
+
+impl Unread {
+    pub fn finding(&self) -> Finding {
+        let message = self.error.message.trim_start_matches("./");
+        let place = Some(Place { file: self.file.clone(), line: 1 });
+        Finding { place, ..NOT_LINTED.finding(message) }
+    }
+}
 
 fn shown(path: &Path) -> String {
     path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace('\\', "/")
@@ -41,7 +57,7 @@ fn listed(definition: &Definition, key: &str) -> Vec<String> {
 }
 
 /// Its roles, and the files under its `.claude` that are no role's.
-pub fn of_project(project: &Project) -> Result<Vec<Actor>> {
+pub fn of_project(project: &Project, unread: &mut Vec<Unread>) -> Result<Vec<Actor>> {
     let mut actors = Vec::new();
     for name in project.role_names()? {
         let role = project.role(&name)?;
@@ -88,7 +104,7 @@ pub fn of_project(project: &Project) -> Result<Vec<Actor>> {
         });
     }
     let folder = project.root.join(".claude");
-    for other in if folder.is_dir() { of_path(&folder)? } else { Vec::new() } {
+    for other in if folder.is_dir() { of_path(&folder, unread)? } else { Vec::new() } {
         match actors
             .iter_mut()
             .find(|it| it.prompts.iter().any(|it| it.file == other.prompts[0].file))
@@ -104,7 +120,7 @@ pub fn of_project(project: &Project) -> Result<Vec<Actor>> {
 }
 
 /// A file, or the agents, commands and skills under a folder.
-pub fn of_path(path: &Path) -> Result<Vec<Actor>> {
+pub fn of_path(path: &Path, unread: &mut Vec<Unread>) -> Result<Vec<Actor>> {
     if path.extension().is_some_and(|it| it == "toml") {
         return Err(Error::in_file(path, "is no prompt file")
             .remedy("a suite is linted with its project: run roledrift lint there"));
@@ -115,7 +131,14 @@ pub fn of_path(path: &Path) -> Result<Vec<Actor>> {
     search::prompts_in(path, 0, &mut found)?;
     let files: Vec<&PathBuf> =
         found.prompts.iter().chain(found.others.iter().filter(|it| is_command(it))).collect();
-    files.into_iter().map(|file| of_file(file)).collect()
+    let mut actors = Vec::new();
+    for file in files {
+        match of_file(file) {
+            Ok(actor) => actors.push(actor),
+            Err(error) => unread.push(Unread { file: shown(file), error }),
+        }
+    }
+    Ok(actors)
 }
 
 /// By the nearest folder that says which.

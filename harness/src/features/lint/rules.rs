@@ -19,4 +19,7 @@ crate::gate::declare_rules! {
     MERGE_NEAR_CONTEXT = "merge-near-context", Warning, "lint.md",
         "A step that merges others was sent 80% of its carrier's `context`.",
         "Pass it less, or set `digest_limit` on the members.";
+    NOT_LINTED = "not-linted", Warning, "lint.md",
+        "A prompt file in a folder cannot be read, so no other rule was tried on it.",
+        "Mend the file, or allow this rule.";
 }

@@ -22,13 +22,14 @@ pub use parameters::Parameters;
 
 use super::Staged;
 use crate::error::{Error, Result};
+use crate::role::Edition;
 use files::PromptFiles;
 use keys::{Keys, PROSE, put_back, take_table, unsupported};
 use std::path::Path;
 
 /// Reads `paths`, which are from `root`, and joins them with a blank line.
 pub fn read(root: &Path, paths: &[String], template: bool) -> Result<Prompt> {
-    read_staged(root, &Staged::default(), paths, template)
+    read_staged(root, &Staged::default(), paths, template, Edition::LATEST)
 }
 
 pub fn read_staged(
@@ -36,6 +37,7 @@ pub fn read_staged(
     staged: &Staged,
     paths: &[String],
     template: bool,
+    edition: Edition,
 ) -> Result<Prompt> {
     let mut files = PromptFiles::new(root, staged);
     let mut prompt = Prompt::default();
@@ -48,7 +50,7 @@ pub fn read_staged(
         let text = files.enter(file)?;
         match format {
             PromptFormat::Github => prompt = github::read(&text, &path)?,
-            PromptFormat::Prompty => prompt = prompty::read(&text, &mut files)?,
+            PromptFormat::Prompty => prompt = prompty::read(&text, &mut files, edition)?,
             PromptFormat::Dotprompt => prompt = dotprompt::read(&text, &mut files)?,
             PromptFormat::Markdown => {
                 let (keys, body) = front_matter::split_loosely(&text, &path)?;

@@ -5,7 +5,7 @@ use super::turns::{self, Turn};
 use super::{Keys, Parameters, Prompt, front_matter, prompty2, put_back, take_table, unsupported};
 use crate::error::{Error, Result};
 use crate::project::{embedded_json, table::yaml};
-use crate::role::{Definition, Renderer, variable_name};
+use crate::role::{Definition, Edition, Renderer, variable_name};
 use regex::Regex;
 use serde_json::Value;
 use std::path::Path;
@@ -31,11 +31,10 @@ static OPENED: LazyLock<Regex> = LazyLock::new(|| {
 });
 static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{\{.*?\}\}|\{%.*?%\}"));
 
-pub fn read(text: &str, files: &mut PromptFiles) -> Result<Prompt> {
+pub fn read(text: &str, files: &mut PromptFiles, edition: Edition) -> Result<Prompt> {
     let path = &files.path();
     let (mut keys, body) = front_matter::split(text.trim_start(), path)?;
-    // A file that version 1's rules can read may be recorded under them, and must stay untouched.
-    let is_version_2 = prompty2::is_version_2(&keys) && prompty2::is_no_version_1(&keys);
+    let is_version_2 = edition >= Edition::SECOND && prompty2::is_version_2(&keys);
     let body = &match is_version_2 {
         true => {
             for (_, section) in keys.iter_mut().filter(|it| prompty2::SECTIONS.contains(&&**it.0)) {

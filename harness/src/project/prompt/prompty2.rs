@@ -31,11 +31,6 @@ pub fn is_version_2(keys: &Keys) -> bool {
         || SECTIONS.iter().filter_map(|key| keys.get(*key)).any(has_kinds)
 }
 
-pub fn is_no_version_1(keys: &Keys) -> bool {
-    keys.get("inputs").is_some_and(Value::is_array)
-        || keys.get("template").is_some_and(|it| it["format"]["kind"] == "nunjucks")
-}
-
 /// Rewrites `keys` as version 1 has them, and gives the body less its thread.
 pub fn simplify(keys: &mut Keys, body: &str, path: &Path) -> Result<String> {
     if SPEAKER.captures_iter(body).any(|it| it[1].eq_ignore_ascii_case("developer")) {

@@ -42,6 +42,10 @@ fn among(words: &[String], folder: &str) -> Vec<Named> {
             _ => {}
         }
         if is_input(before, value) {
+            // As argparse, curl and Java take a file's content.
+            found.extend(
+                value.strip_prefix('@').map(|it| Named::File(paths::from_root(&folder, it))),
+            );
             found.push(Named::File(paths::from_root(&folder, value)));
             // A file's own name may have an `=`.
             found.extend((value != word).then(|| Named::File(paths::from_root(&folder, word))));
