@@ -24,7 +24,8 @@ const MAX_TOKENS: u32 = 16_000;
 /// No model caches fewer than 512 tokens.
 const CACHEABLE_BYTES: usize = 1024;
 
-struct Messages {
+#[derive(Default)]
+pub struct Messages {
     parameters: Map<String, Value>,
 }
 

@@ -3,7 +3,7 @@
 use super::http::Secrets;
 use super::process::{Finished, Process, Unfinished};
 use super::{CallError, Carrier, Fault};
-use crate::role::{Finish, NamedCarrier, Reply, Request, ToolCall, Usage};
+use crate::role::{Finish, NamedCarrier, Reply, Request, Stdin, ToolCall, Usage};
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -18,6 +18,7 @@ pub struct Agent {
     arguments: Vec<String>,
     folder: PathBuf,
     timeout: Duration,
+    stdin: Stdin,
     /// The carrier's model and parameters, as far as they are set.
     parameters: Map<String, Value>,
     secrets: Secrets,
@@ -48,6 +49,7 @@ impl Agent {
         Agent {
             arguments: spec.command.iter().flat_map(|program| program.arguments.clone()).collect(),
             folder: root.into(),
+            stdin: spec.stdin,
             timeout: carrier.connection.timeout.unwrap_or(TIMEOUT),
             parameters: set
                 .map(|(key, value)| (key.into(), value))
@@ -57,23 +59,31 @@ impl Agent {
         }
     }
 
-    async fn answer(&self, request: &Request) -> Result<Reply, CallError> {
+    fn input(&self, request: &Request) -> String {
+        if self.stdin == Stdin::Text {
+            return request.messages.last().map(|last| last.content.clone()).unwrap_or_default();
+        }
         let mut body = self.parameters.clone();
         body.insert("format".into(), 1.into());
         body.insert("input".into(), json!(request.messages.last().map(|last| &last.content)));
         body.extend(json!(request).as_object().cloned().unwrap_or_default());
         body.insert("messages".into(), request.messages.iter().map(|it| it.as_chat()).collect());
+        format!("{}\n", Value::Object(body))
+    }
+
+    /// Runs the program once, with `environment` over the one that it inherits.
+    pub async fn answer(&self, request: &Request, environment: &[(&str, &str)]) -> Result<Reply, CallError> {
         let process = Process {
             arguments: &self.arguments,
             folder: &self.folder,
-            environment: &[],
+            environment,
             timeout: self.timeout,
         };
         let told = |why: String| {
             self.secrets.scrub_message(&format!("`{}` {why}", self.arguments.join(" ")))
         };
         let failed = |kind, why| CallError::new(kind, told(why));
-        match process.run(format!("{}\n", Value::Object(body)).as_bytes()).await {
+        match process.run(self.input(request).as_bytes()).await {
             Ok(done) if done.status.success() => Ok(reply(&done)),
             Ok(done) if done.status.code() == Some(TRY_AGAIN) => {
                 Err(failed(Fault::Transient, done.complaint()))
@@ -131,7 +141,7 @@ impl Carrier for Agent {
         request: &'a Request,
         _draw: u64,
     ) -> BoxFuture<'a, Result<Reply, CallError>> {
-        Box::pin(self.answer(request))
+        Box::pin(self.answer(request, &[]))
     }
 
     fn concurrency(&self) -> usize {

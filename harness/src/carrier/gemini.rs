@@ -40,7 +40,8 @@ const MALFORMED: [&str; 4] = [
     "TOO_MANY_TOOL_CALLS",
 ];
 
-struct GenerateContent {
+#[derive(Default)]
+pub struct GenerateContent {
     generation: Map<String, Value>,
 }
 

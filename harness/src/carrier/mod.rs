@@ -14,6 +14,7 @@ mod responses;
 pub(crate) mod server;
 #[cfg(test)]
 mod tests;
+pub mod through;
 
 use crate::error::Result;
 use crate::role::{Api, NamedCarrier, Reply, Request};
@@ -37,6 +38,11 @@ pub trait Carrier: Send + Sync {
 
     /// What a reply may echo, and must not keep.
     fn secrets(&self) -> Option<&Secrets> {
+        None
+    }
+
+    /// Itself, where one attempt is a program's run, whose model calls are counted one by one.
+    fn relayed(&self) -> Option<&through::RelayedProgram> {
         None
     }
 }
@@ -74,9 +80,35 @@ pub enum Fault {
     Rejected,
     /// No request will be answered: a bad key, an unknown model, spent quota.
     Fatal,
+    /// It might pass, but the attempt has had effects that another would repeat.
+    Unrepeatable,
+}
+
+impl Fault {
+    /// Whether to try again.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Fault::Transient | Fault::RateLimited)
+    }
 }
 
 impl CallError {
+    /// How often to try again where the project does not say.
+    pub fn usual_retries(&self, has_answered: bool) -> u32 {
+        // A carrier that has not answered once is more likely down than flaky.
+        if self.kind == Fault::Transient && !has_answered { 4 } else { 6 }
+    }
+
+    /// The server's hint, or else a wait that doubles, with jitter so that calls do not return together.
+    pub fn backoff(&self, failures: u32) -> Duration {
+        // Six waits under a rate limit come to about a minute, the usual window.
+        let (first, longest) = if self.kind == Fault::RateLimited { (1.25, 45.0) } else { (0.2, 4.0) };
+        let doubled = f64::min(first * 2f64.powi(failures as i32 - 1), longest);
+        match self.retry_after {
+            Some(hint) => hint + Duration::from_secs_f64(0.1 * fastrand::f64()),
+            None => Duration::from_secs_f64(doubled * (0.5 + fastrand::f64() / 2.0)),
+        }
+    }
+
     pub fn new(kind: Fault, message: impl Into<String>) -> Self {
         let (message, depends) = (message.into(), DependsOnReply::No);
         CallError { kind, message, remedy: None, retry_after: None, depends }
@@ -105,7 +137,10 @@ pub fn open(carrier: &NamedCarrier, root: &Path) -> Result<Box<dyn Carrier>> {
         Api::Members => {
             Err(crate::error::Error::input("only a pipeline can run on its members' carriers"))
         }
-        Api::Command => Ok(Box::new(command::Agent::new(carrier, root))),
+        Api::Command => match carrier.through() {
+            Some(through) => Ok(Box::new(through::RelayedProgram::open(carrier, &through, root)?)),
+            None => Ok(Box::new(command::Agent::new(carrier, root))),
+        },
         #[cfg(feature = "embedded")]
         Api::Embedded => embedded::open(carrier, root),
         #[cfg(not(feature = "embedded"))]

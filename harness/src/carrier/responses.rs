@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::role::{Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, Usage};
 use serde_json::{Map, Value, json};
 
-struct Responses {
+#[derive(Default)]
+pub struct Responses {
     parameters: Map<String, Value>,
     host: String,
     max_tokens: Option<u32>,

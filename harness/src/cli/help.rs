@@ -9,7 +9,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Versions", &["log", "show", "compat", "rollback", "deprecate", "retire"]),
     ("Run and ship", &["run", "promote", "resolve", "export", "verify"]),
     ("Stored artifacts", &["graph", "migrate"]),
-    ("Getting set up", &["demo", "completions", "man", "schema"]),
+    ("Getting set up", &["capture", "demo", "completions", "man", "schema"]),
 ];
 
 /// The commands in the order in which they are listed, under each heading.

@@ -1,5 +1,6 @@
 //! One folder a feature. Each imports the kernel, and other features only as `docs/architecture.md` lists.
 
+pub mod agent;
 pub mod check;
 pub mod compare;
 pub mod compat;
@@ -28,4 +29,5 @@ pub const ALL: Features = Features(&[
     rollout::FEATURE,
     graph::FEATURE,
     lint::FEATURE,
+    agent::FEATURE,
 ]);

@@ -2,7 +2,7 @@
 
 use super::contract;
 use super::finding::listed;
-use crate::role::{CarrierRecord, CarrierSpec, Definition, Record, Step};
+use crate::role::{CarrierRecord, CarrierSpec, Definition, Record, SentPrompt, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -127,6 +127,32 @@ pub fn displaced<'a>(
     first.into_iter().chain(namesake).find(|it| it.carrier != own.carrier)
 }
 
+/// How the prompts that a program sent differ. Those that only one side has are paired in their order.
+pub fn sent_changes(old: &[SentPrompt], new: &[SentPrompt]) -> Vec<Change> {
+    const MOST: usize = 4;
+    if old.is_empty() || new.is_empty() {
+        return Vec::new();
+    }
+    let mut gone = old.iter().filter(|it| !new.contains(it));
+    let mut found = Vec::new();
+    for now in new.iter().filter(|it| !old.contains(it)) {
+        let none = SentPrompt { model: now.model.clone(), ..SentPrompt::default() };
+        let was = gone.next().unwrap_or(&none);
+        let texts = |it: &SentPrompt| {
+            [("sent prompt", format!("{}\n", it.system)), ("sent tools", format!("{:#}\n", json!(it.tools)))]
+        };
+        let differing = texts(was).into_iter().zip(texts(now)).filter(|(was, now)| was != now);
+        let of_texts = differing.map(|((part, was), (_, now))| text_change(part, part, &was, &now));
+        let [before, after] = [was, now].map(|it| json!({"model": it.model}));
+        for change in of_texts.chain(value_changes("sent ", &before, &after)) {
+            if found.len() < MOST && !found.contains(&change) {
+                found.push(change);
+            }
+        }
+    }
+    found
+}
+
 /// The carriers of `old` that none of `carriers` is compared with, and those that have traded places.
 pub fn dropped<'a>(
     old: &Record,
@@ -152,9 +178,8 @@ pub fn changes_between(old: &Record, new: &Record) -> Vec<Change> {
     let mut found = Vec::new();
     for carrier_record in &new.carriers {
         let before = old.baseline(&carrier_record.name, &carrier_record.carrier);
-        for change in
-            changes((&old.definition, &before.carrier), (&new.definition, &carrier_record.carrier))
-        {
+        let written = changes((&old.definition, &before.carrier), (&new.definition, &carrier_record.carrier));
+        for change in written.into_iter().chain(sent_changes(&before.sent, &carrier_record.sent)) {
             if !found.contains(&change) {
                 found.push(change);
             }

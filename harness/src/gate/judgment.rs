@@ -58,10 +58,11 @@ fn described(plan: &Plan, carrier: &NamedCarrier, result: RoleResult) -> RoleRes
         let planned = plan.carriers.iter().find(|it| it.carrier.name == carrier.name);
         let compared_with = planned.map_or(carrier_record, |it| it.baseline);
         result.baseline = Some(format!("{} on {}", record.version, compared_with.name));
-        result.changes = changes(
+        let written = changes(
             (&record.definition, &carrier_record.carrier),
             (&role.definition, &carrier.spec),
         );
+        result.changes.splice(..0, written);
         result
             .changes
             .extend(dropped(record, role.carriers.iter().map(|it| (it.name.as_str(), &it.spec))));

@@ -2,9 +2,9 @@
 
 use super::toml_file::TomlFile;
 use super::watch;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::role::{
-    Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, Edition, NamedCarrier, Prices,
+    Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, Edition, NamedCarrier, Prices, Stdin,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,6 +23,10 @@ pub struct CarrierTable {
     revision: Option<String>,
     /// For `command`: the program and its arguments.
     command: Option<Vec<String>>,
+    /// For `command`: what the program reads.
+    stdin: Option<Stdin>,
+    /// For `command`: the HTTP carrier that the program's model calls pass through to.
+    through: Option<String>,
     /// The API's path is added to it.
     base_url: Option<String>,
     /// A variable that holds the URL, and wins over `base_url`.
@@ -100,6 +104,9 @@ pub fn under(edition: Edition, carrier: &NamedCarrier, root: &Path) -> Result<Na
     if let Some(program) = &mut spec.command {
         watch::fit_files(program, root, "", edition)?;
     }
+    if let Some(lender) = &connection.through {
+        spec.through = Some(under(edition, lender, root)?.spec.server().into());
+    }
     if edition >= Edition::SECOND {
         let withheld = connection.secret_headers.keys().chain(connection.headers_env.keys());
         let digest = |header: &String| Some((header.clone(), connection.header_digest(header)?));
@@ -112,8 +119,28 @@ fn is_variable_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
 }
 
+/// The config's carriers, by name.
+pub fn resolve_all(tables: BTreeMap<String, CarrierTable>, file: &TomlFile, root: &Path) -> Result<BTreeMap<String, NamedCarrier>> {
+    let (mut carriers, mut borrowers) = (BTreeMap::new(), Vec::new());
+    for (name, table) in tables {
+        borrowers.extend(table.through.clone().map(|lender| (name.clone(), lender)));
+        carriers.insert(name.clone(), table.resolve(&name, file, root)?);
+    }
+    for (name, lender) in borrowers {
+        let place = |error| file.place(&["carriers", &name, "through"], error);
+        let unknown = || Error::unknown("carrier", &lender, carriers.keys().map(String::as_str));
+        let lender = carriers.get(&lender).cloned().ok_or_else(unknown).map_err(place)?;
+        if matches!(lender.spec.api, Api::Embedded | Api::Command) {
+            let message = format!("carrier `{}` has no server for calls to pass through to", lender.name);
+            return Err(place(Error::input(message).remedy("name a carrier with an HTTP API")));
+        }
+        carriers.entry(name).and_modify(|carrier| carrier.pass_through(&lender));
+    }
+    Ok(carriers)
+}
+
 impl CarrierTable {
-    pub fn resolve(self, name: &str, file: &TomlFile, root: &Path) -> Result<NamedCarrier> {
+    fn resolve(self, name: &str, file: &TomlFile, root: &Path) -> Result<NamedCarrier> {
         if let Some(Mistake { key, problem, remedy }) = self.mistake(root) {
             let message = format!("`{key}` of carrier `{name}` {problem}");
             return Err(file.error(&["carriers", name, key], message).remedy(remedy));
@@ -129,6 +156,8 @@ impl CarrierTable {
             model: model.unwrap_or_default(),
             revision: self.revision.or(is_default.then(|| DEFAULT_REVISION.into())),
             command: self.command.map(|it| watch::program(&it, root, "")).transpose()?,
+            stdin: self.stdin.unwrap_or_default(),
+            through: None,
             base_url: self.base_url,
             base_url_env: self.base_url_env,
             temperature: self.temperature,
@@ -148,6 +177,7 @@ impl CarrierTable {
             retries: self.retries,
             prices: self.prices,
             context: self.context,
+            through: None,
         };
         Ok(NamedCarrier { name: name.into(), spec, connection })
     }
@@ -218,6 +248,8 @@ impl CarrierTable {
             ("choose", self.choose && !embedded),
             ("revision", self.revision.is_some() && !embedded),
             ("command", self.command.is_some() && !command),
+            ("stdin", self.stdin.is_some() && !command),
+            ("through", self.through.is_some() && !command),
             (
                 "seed",
                 self.seed.is_some() && matches!(self.api, Api::OpenaiResponses | Api::Anthropic),
@@ -228,8 +260,19 @@ impl CarrierTable {
             ("headers", !self.headers.is_empty() && has_no_server),
             ("headers_env", !self.headers_env.is_empty() && has_no_server),
         ];
-        let (key, _) = checks.into_iter().find(|check| check.1)?;
-        mistake(key, "has no meaning for its `api`", "remove it")
+        if let Some((key, _)) = checks.into_iter().find(|check| check.1) {
+            return mistake(key, "has no meaning for its `api`", "remove it");
+        }
+        let in_json = [
+            ("model", self.model.is_some() && self.through.is_none()),
+            ("temperature", self.temperature.is_some()),
+            ("top_p", self.top_p.is_some()),
+            ("max_tokens", self.max_tokens.is_some()),
+            ("seed", self.seed.is_some()),
+            ("extra", !self.extra.is_empty()),
+        ];
+        let (key, _) = in_json.into_iter().find(|it| it.1 && self.stdin == Some(Stdin::Text))?;
+        mistake(key, "reaches no program that reads stdin = \"text\"", "remove it, and set it in the program")
     }
 
     fn bad_address(&self) -> Option<Mistake> {

@@ -1,7 +1,7 @@
 //! A project: its folder, its `roledrift.toml`, and which roles it has.
 
 use super::Staged;
-use super::carrier_table::CarrierTable;
+use super::carrier_table::{self, CarrierTable};
 use super::consumer_table::ConsumerTable;
 use super::gate_table::GateTable;
 use super::toml_file::TomlFile;
@@ -89,10 +89,7 @@ impl Project {
     pub fn as_staged(root: &Path, staged: Staged) -> Result<Project> {
         let file = TomlFile::staged(root, CONFIG, &staged)?;
         let config: ConfigFile = file.parse()?;
-        let mut carriers = BTreeMap::new();
-        for (name, table) in config.carriers {
-            carriers.insert(name.clone(), table.resolve(&name, &file, root)?);
-        }
+        let carriers = carrier_table::resolve_all(config.carriers, &file, root)?;
         if let Some((alias, name)) =
             config.aliases.iter().find(|(_, it)| !carriers.contains_key(*it))
         {

@@ -262,7 +262,9 @@ impl<'a> SuiteReader<'a> {
                 .error(&["merge"], "[merge] has no steps to merge")
                 .remedy("add [[steps]]"));
         }
-        if suite.prompt.0.is_empty() {
+        // A program has its prompt in its code. A mistake in a carrier's name is reported below.
+        let needs_prompt = |name: &String| project.carrier(name).is_ok_and(|it| it.spec.command.is_none());
+        if suite.prompt.0.is_empty() && (suite.carrier.0.is_empty() || suite.carrier.0.iter().any(needs_prompt)) {
             return Err(file.error(&[], "`prompt` is missing").remedy(
                 "add prompt = …, or [[steps]] for a pipeline; docs/configuration.md shows an example",
             ));

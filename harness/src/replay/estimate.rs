@@ -16,6 +16,8 @@ pub struct Lacking {
     /// A judge's calls on replies that are stored.
     rulings: u64,
     is_judged: bool,
+    /// Whether a sample is a program's run, of as many calls as it likes.
+    is_run: bool,
     /// `None` unless all that is called has prices. A judge's calls are priced like the role's own, at its prices.
     prices: Option<(Prices, Option<Prices>)>,
     guessed_output: u64,
@@ -31,6 +33,7 @@ impl Lacking {
             input_tokens: 0,
             rulings: 0,
             is_judged: judge.is_some(),
+            is_run: carrier.spec.through.is_some(),
             prices: carrier
                 .connection
                 .prices
@@ -69,7 +72,15 @@ impl Lacking {
         let output =
             measured.map_or(self.guessed_output, |(tokens, calls)| tokens.div_ceil(calls.max(1)));
         let input = self.input_tokens.checked_div(self.samples).unwrap_or(output);
+        let runs = golden.map(|it| it.spent).filter(|spent| self.is_run && spent.samples > 0);
+        let (input, output) = runs.and_then(|it| it.tokens().map(|all| (all.input / it.samples, all.output / it.samples))).unwrap_or((input, output));
         let usage = Usage { input, output, ..Usage::default() };
+        let calls = |samples: u64| {
+            runs.map_or(samples, |it| {
+                let own = it.calls.saturating_sub(if self.is_judged { it.samples } else { 0 });
+                (samples * own).div_ceil(it.samples)
+            })
+        };
         let rulings = |samples: u64| self.rulings + if self.is_judged { samples } else { 0 };
         let cost = |samples: u64| {
             let (own, judge) = self.prices?;
@@ -80,8 +91,8 @@ impl Lacking {
         };
         let (likely, most) = (likely.min(self.samples), self.samples);
         Expected {
-            calls: likely + rulings(likely),
-            most_calls: most + rulings(most),
+            calls: calls(likely) + rulings(likely),
+            most_calls: calls(most) + rulings(most),
             cost: cost(likely),
             most_cost: cost(most),
         }

@@ -7,6 +7,7 @@ mod engine;
 pub mod estimate;
 pub mod pipeline;
 pub mod rounds;
+mod run_meter;
 pub mod runner;
 pub mod sampler;
 mod scoring;

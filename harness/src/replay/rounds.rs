@@ -2,7 +2,7 @@
 
 use super::sampler::Sampler;
 use crate::error::Result;
-use crate::gate::{Expected, Replies, RoleResult, pairs};
+use crate::gate::{Expected, Replies, RoleResult, pairs, sent_changes};
 use crate::role::{CarrierRecord, DecidedAt};
 use crate::stats::{self, Comparison, Decision, DecisionRule, Pair, SequentialTest};
 
@@ -47,6 +47,7 @@ pub fn describe(
     result: &mut RoleResult,
 ) {
     result.set_compared(&paired(sampler, baseline), comparison);
+    result.changes.extend(sent_changes(&baseline.sent, &sampler.sent()));
     result.replies = replies(sampler, &result.moved);
 }
 

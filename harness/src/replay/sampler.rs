@@ -10,7 +10,7 @@ use super::source::ReplySource;
 use super::throttle::Halt;
 use crate::error::Result;
 use crate::gate::{RoleResult, TypicalReply, excerpt};
-use crate::role::{
+use crate::role::{SentPrompt, 
     CarrierRecord, Contract, Definition, NamedCarrier, Observation, Record, Renderer, Role, Scorer,
     Spent, Tally, Task, TaskCounts, UNREADABLE,
 };
@@ -215,6 +215,7 @@ impl<'a> Sampler<'a> {
         }
         let mut ledger = self.source.ledger.borrow_mut();
         ledger.add(paid);
+        ledger.sent.extend(carrier_record.tasks.first().map_or("", |it| &it.id), &carrier_record.sent);
         carrier_record
             .longest_inputs
             .iter()
@@ -236,6 +237,11 @@ impl<'a> Sampler<'a> {
 
     pub fn engine(&self) -> &'a Engine<'a> {
         self.source.engine
+    }
+
+    /// The first few prompts that a program sent.
+    pub fn sent(&self) -> Vec<SentPrompt> {
+        self.source.ledger.borrow().sent.to_vec()
     }
 
     /// The counts so far, as a record keeps them.
@@ -262,6 +268,7 @@ impl<'a> Sampler<'a> {
         CarrierRecord {
             served,
             spent,
+            sent: self.sent(),
             longest_inputs: source.ledger.borrow().longest_inputs.clone(),
             tasks: self.tasks.iter().zip(tallies).map(counts).collect(),
             ..CarrierRecord::empty(&subject.carrier, fingerprint.clone())

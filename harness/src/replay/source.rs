@@ -4,7 +4,7 @@ use super::engine::Engine;
 use super::throttle::Halt;
 use crate::error::{Error, Result};
 use crate::gate::RoleResult;
-use crate::role::{Lost, NamedCarrier, Reply, Request, Spent, UNREADABLE, hash};
+use crate::role::{FirstPrompts, Lost, NamedCarrier, Reply, Request, Spent, UNREADABLE, hash};
 use crate::store::{CallId, LostAttempt, Sample, Stream};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -31,6 +31,11 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// How many calls to a model `reply` took.
+    fn calls_in(&self, reply: &Reply) -> u64 {
+        self.carrier.spec.through.as_ref().map_or(1, |_| reply.model_calls.len() as u64)
+    }
+
     pub fn id(&self) -> CallId {
         let mut bytes =
             serde_json::to_vec(&(self.task, self.request)).expect("a request is valid JSON");
@@ -78,6 +83,7 @@ pub struct Ledger {
     pub own: Spent,
     pub served: BTreeSet<String>,
     pub longest_inputs: BTreeMap<String, u64>,
+    pub sent: FirstPrompts,
 }
 
 impl Ledger {
@@ -139,12 +145,15 @@ impl<'a> ReplySource<'a> {
             None => self.pay_for(call, id, halt).await?,
         };
         let mut ledger = self.ledger.borrow_mut();
-        let spent = Spent::on_call(&reply, milliseconds);
+        let calls = call.calls_in(&reply);
+        let mut spent = if calls == 0 { Spent::default() } else { Spent::on_call(&reply, milliseconds) };
+        spent.calls = calls;
         ledger.spent += spent;
         if matches!(call.caller, Caller::Subject(_)) {
             ledger.own += spent;
+            ledger.sent.note(call.round, call.task, &reply);
         }
-        ledger.served.extend(reply.model.clone());
+        ledger.served.extend(reply.steps().chain([&reply]).filter_map(|it| it.model.clone()));
         let stream = self.stream.borrow();
         let (lost, empty_at) =
             (stream.times_lost(id), stream.offset(id).filter(|_| reply.is_empty()));
@@ -205,9 +214,12 @@ impl<'a> ReplySource<'a> {
         let reply = throttle.redact(answer.reply, &self.engine.own_words.borrow());
         let sample = Sample { task: call.task.into(), milliseconds, reply };
         self.stream.borrow_mut().put(id, &sample)?;
-        self.engine.inspect(call.carrier, call.request, &sample.reply);
+        // A program sends what it likes of its task.
+        if call.carrier.spec.through.is_none() {
+            self.engine.inspect(call.carrier, call.request, &sample.reply);
+        }
         let mut ledger = self.ledger.borrow_mut();
-        ledger.paid_calls += 1;
+        ledger.paid_calls += call.calls_in(&sample.reply);
         if let Some(cost) = answer.cost {
             *ledger.paid_cost.get_or_insert(0.0) += cost;
         }

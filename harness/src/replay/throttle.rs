@@ -1,6 +1,7 @@
 //! The calls to one carrier: how many calls are in flight, and what happens when one fails.
 
 use super::budget::Budget;
+use super::run_meter::RunMeter;
 use crate::carrier::{CallError, Carrier, DependsOnReply, Fault};
 use crate::error::{Error, Result};
 use crate::gate::plural;
@@ -10,9 +11,6 @@ use std::time::Duration;
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep_until};
 
-const RETRIES: u32 = 6;
-/// A carrier that has not answered once is more likely down than flaky.
-const RETRIES_BEFORE_ANY_ANSWER: u32 = 4;
 /// Providers cache a prefix from about 1,000 tokens, and only once a reply to it has begun.
 const CACHEABLE_BYTES: usize = 4096;
 /// An attempt that fails sooner than this, or than the average answer comes, was not waiting for its reply.
@@ -34,6 +32,8 @@ pub struct Throttle {
     answers: Cell<u64>,
     /// How long all those answers took.
     answering: Cell<Duration>,
+    /// The most model calls that one run of a program has made.
+    longest_run: Cell<u64>,
     /// Taken by each call that must go alone, until the first answer.
     first: tokio::sync::Mutex<()>,
     /// Why no call can succeed, so that the next role does not try again.
@@ -89,6 +89,7 @@ impl Throttle {
             paused_until: Instant::now().into(),
             answers: Cell::default(),
             answering: Cell::default(),
+            longest_run: Cell::default(),
             first: Default::default(),
             dead: RefCell::default(),
         }
@@ -112,15 +113,16 @@ impl Throttle {
         halt: &Halt,
         failed: &dyn Fn(bool) -> Result<()>,
     ) -> Result<TimedReply> {
-        let goes_alone =
-            request.system.len() >= CACHEABLE_BYTES || budget.limits.max_cost.is_some();
+        // Until a program has run once, it is not known how many calls a run takes.
+        let is_unsized = self.carrier.relayed().is_some() && budget.limits.max_calls.is_some();
+        let goes_alone = is_unsized || request.system.len() >= CACHEABLE_BYTES || budget.limits.max_cost.is_some();
         let _alone = match goes_alone && self.answers.get() == 0 {
             true => Some(self.first.lock().await).filter(|_| self.answers.get() == 0),
             false => None,
         };
         let (mut failures, mut answers_seen) = (0, self.answers.get());
         loop {
-            let failure = match self.attempt(request, draw, budget, halt).await? {
+            let failure = match self.attempt(request, draw, budget, halt, failed).await? {
                 Ok(answer) => return Ok(answer),
                 Err(failure) => failure,
             };
@@ -129,16 +131,13 @@ impl Throttle {
             let is_queued = failure.kind == Fault::RateLimited && self.answers.get() > answers_seen;
             answers_seen = self.answers.get();
             failures = if is_queued { 1 } else { failures + 1 };
-            let retries = self.retries.unwrap_or(match (failure.kind, answers_seen) {
-                (Fault::Transient, 0) => RETRIES_BEFORE_ANY_ANSWER,
-                _ => RETRIES,
-            });
-            if matches!(failure.kind, Fault::Fatal | Fault::Rejected) || failures > retries {
+            let retries = self.retries.unwrap_or(failure.usual_retries(answers_seen > 0));
+            if !failure.kind.may_pass() || failures > retries {
                 let error = self.give_up(task, failure, failures);
                 halt.set(error.clone());
                 return Err(error);
             }
-            let resume = Instant::now() + backoff(&failure, failures);
+            let resume = Instant::now() + failure.backoff(failures);
             if failure.kind == Fault::RateLimited && failure.retry_after.is_some() {
                 self.paused_until.update(|until| until.max(resume));
             }
@@ -153,21 +152,17 @@ impl Throttle {
         draw: u64,
         budget: &Budget,
         halt: &Halt,
+        failed: &dyn Fn(bool) -> Result<()>,
     ) -> Result<Result<TimedReply, CallError>> {
         let slot = self.slots.acquire().await.expect("the semaphore is never closed");
         halt.wait_until(self.paused_until.get()).await?;
         self.dead.borrow().clone().map_or(Ok(()), Err)?;
-        budget.claim()?;
         let started = Instant::now();
-        let mut answer = self.carrier.call(request, draw).await.map(|reply| TimedReply {
+        let mut answer = self.metered(request, draw, budget, failed).await?.map(|reply| TimedReply {
             cost: self.prices.zip(reply.tokens()).map(|(prices, usage)| prices.cost(&usage)),
             latency: started.elapsed(),
             reply,
         });
-        budget.settle(answer.as_ref().ok().and_then(|answer| answer.cost).unwrap_or(0.0));
-        if self.prices.is_some() && answer.as_ref().is_ok_and(|it| it.cost.is_none()) {
-            budget.lose_count(&self.name);
-        }
         match &mut answer {
             Ok(answer) => self.count_answer(answer.latency),
             Err(failure) if failure.kind == Fault::RateLimited => self.narrow(started),
@@ -180,6 +175,23 @@ impl Throttle {
             Err(_) => {}
         }
         self.release(slot);
+        Ok(answer)
+    }
+
+    /// One attempt, with each model call that it makes taken from the budget.
+    async fn metered(&self, request: &Request, draw: u64, budget: &Budget, failed: &dyn Fn(bool) -> Result<()>) -> Result<Result<Reply, CallError>> {
+        let Some(program) = self.carrier.relayed() else {
+            budget.claim()?;
+            let answer = self.carrier.call(request, draw).await;
+            budget.settle(&self.name, self.prices, answer.as_ref().ok());
+            return Ok(answer);
+        };
+        let meter = RunMeter::begin(budget, &self.name, self.prices, self.longest_run.get())?;
+        let answer = program.run(request, &meter).await;
+        meter.retried.take().into_iter().try_for_each(failed)?;
+        meter.check()?;
+        let calls = answer.as_ref().map_or(0, |reply| reply.model_calls.len() as u64);
+        self.longest_run.update(|longest| longest.max(calls));
         Ok(answer)
     }
 
@@ -230,17 +242,5 @@ impl Throttle {
             self.dead.replace(Some(error.clone()));
         }
         error
-    }
-}
-
-/// The server's hint, or else a wait that doubles, with jitter so that calls do not return together.
-fn backoff(failure: &CallError, failures: u32) -> Duration {
-    // Six waits under a rate limit come to about a minute, the usual window.
-    let (first, longest) =
-        if failure.kind == Fault::RateLimited { (1.25, 45.0) } else { (0.2, 4.0) };
-    let doubled = f64::min(first * 2f64.powi(failures as i32 - 1), longest);
-    match failure.retry_after {
-        Some(hint) => hint + Duration::from_secs_f64(0.1 * fastrand::f64()),
-        None => Duration::from_secs_f64(doubled * (0.5 + fastrand::f64() / 2.0)),
     }
 }

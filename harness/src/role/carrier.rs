@@ -26,6 +26,17 @@ pub enum Api {
     Members,
 }
 
+/// What a `command` carrier's program reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Stdin {
+    /// The whole request, as one line.
+    #[default]
+    Json,
+    /// The task's input alone.
+    Text,
+}
+
 /// All of a carrier that can change behavior. It is fingerprinted, and kept in goldens.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -39,6 +50,11 @@ pub struct CarrierSpec {
     pub revision: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub command: Option<Program>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stdin: Stdin,
+    /// For `command`, the server that the program's model calls pass through to.
+    #[serde(skip_serializing_if = "is_default")]
+    pub through: Option<Box<CarrierSpec>>,
     #[serde(skip_serializing_if = "is_default")]
     pub base_url: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -71,8 +87,19 @@ impl CarrierSpec {
     }
 
     pub fn is_same_server(&self, other: &CarrierSpec) -> bool {
-        (self.api, &self.base_url, &self.base_url_env)
-            == (other.api, &other.base_url, &other.base_url_env)
+        let is_same_behind = match (&self.through, &other.through) {
+            (Some(own), Some(others)) => own.is_same_server(others),
+            (own, others) => own == others,
+        };
+        is_same_behind
+            && (self.api, &self.base_url, &self.base_url_env)
+                == (other.api, &other.base_url, &other.base_url_env)
+    }
+
+    /// The part that counts for calls which pass through it, and bring their own model and parameters.
+    pub fn server(&self) -> CarrierSpec {
+        let CarrierSpec { api, base_url, base_url_env, headers, .. } = self.clone();
+        CarrierSpec { api, base_url, base_url_env, headers, ..CarrierSpec::default() }
     }
 
     /// Whether the two differ in their parameters at most.
@@ -97,6 +124,8 @@ pub struct Connection {
     pub prices: Option<Prices>,
     /// How many tokens the model can read.
     pub context: Option<u64>,
+    /// The carrier that `through` names.
+    pub through: Option<Box<NamedCarrier>>,
 }
 
 impl Connection {
@@ -154,4 +183,27 @@ pub struct NamedCarrier {
     pub name: String,
     pub spec: CarrierSpec,
     pub connection: Connection,
+}
+
+impl NamedCarrier {
+    /// Has the program's calls pass through `lender`, which lends its address, key and prices.
+    pub fn pass_through(&mut self, lender: &NamedCarrier) {
+        self.spec.through = Some(lender.spec.server().into());
+        self.connection.prices = self.connection.prices.or(lender.connection.prices);
+        self.connection.api_key_env.clone_from(&lender.connection.api_key_env);
+        self.connection.through = Some(lender.clone().into());
+    }
+
+    /// Where the program's calls go. Of a server that the project no longer names, only the key's variable is known.
+    pub fn through(&self) -> Option<NamedCarrier> {
+        let spec = *self.spec.through.clone()?;
+        Some(match self.connection.through.as_deref().filter(|it| it.spec.is_same_server(&spec)) {
+            Some(lender) => NamedCarrier { spec, ..lender.clone() },
+            None => {
+                let api_key_env = self.connection.api_key_env.clone();
+                let connection = Connection { api_key_env, ..Connection::default() };
+                NamedCarrier { name: self.name.clone(), spec, connection }
+            }
+        })
+    }
 }

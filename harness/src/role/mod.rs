@@ -21,6 +21,7 @@ mod render;
 mod schema_subset;
 mod scorer;
 mod served;
+mod sent;
 mod settings;
 mod source;
 mod suite;
@@ -31,7 +32,7 @@ mod version;
 
 pub use artifact::{Artifact, Details};
 pub use carrier::{
-    Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier, Prices,
+    Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier, Prices, Stdin,
 };
 pub use consumer::{Consumer, ConsumerKind, Need};
 pub use conversation::{BadTurn, Conversation};
@@ -51,6 +52,7 @@ pub use release::{Release, Stamp, draft};
 pub use render::Renderer;
 pub use scorer::{Judge, Program, Scorer, ToolVerdict};
 pub use served::{ALIAS_OF, serves_another};
+pub use sent::FirstPrompts;
 pub use settings::{MEASURE_NAMES, Settings, VERDICT};
 pub use source::{Encoding, SourceFile, Written};
 pub use suite::{Edits, Role};

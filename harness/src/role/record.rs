@@ -1,6 +1,6 @@
 //! A recorded version: a golden, or a patch with its evidence.
 
-use super::{CarrierSpec, Definition, NamedCarrier, Reply, Scorer, Tally, Usage, hash, is_default};
+use super::{CarrierSpec, Definition, NamedCarrier, Reply, Scorer, SentPrompt, Tally, Usage, hash, is_default};
 use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,9 @@ pub struct CarrierRecord {
     /// For each step of a pipeline, the most tokens that one call sent it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub longest_inputs: BTreeMap<String, u64>,
+    /// Under `through`, the first few prompts that the program sent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sent: Vec<SentPrompt>,
     /// For a patch's counts, the look at which they were decided.
     #[serde(default, skip_serializing_if = "is_default")]
     pub look: Option<DecidedAt>,

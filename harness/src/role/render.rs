@@ -3,7 +3,7 @@
 mod typed;
 
 use super::{
-    Api, CarrierSpec, Definition, Edition, Message, Request, Scorer, Step, Task, hash,
+    Api, CarrierSpec, Definition, Edition, Message, Request, Scorer, Stdin, Step, Task, hash,
     schema_subset, values, variable_name,
 };
 use crate::error::{Error, Reason, Result};
@@ -216,6 +216,10 @@ impl<'a> Renderer<'a> {
             // The conversation's last turn is then the task.
             (None, _) if !task.messages.is_empty() => {}
             (None, _) => return Err(lacks(task, INPUT)),
+        }
+        if carrier.stdin == Stdin::Text && messages.len() > 1 {
+            let message = format!("task `{}` has several messages, and stdin = \"text\" sends one", task.id);
+            return Err(Error::input(message).remedy("remove the examples and earlier turns, or have the program read JSON"));
         }
         let mut choices = if carrier.choose { definition.contract.labels.clone() } else { vec![] };
         choices.sort();

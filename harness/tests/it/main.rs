@@ -56,6 +56,7 @@ mod scorers;
 mod server;
 mod shards;
 mod story;
+mod through;
 mod tool_calls;
 mod tool_turns;
 mod traces;

@@ -181,8 +181,8 @@ fn run(project: &Project, line: &str, words: &[String]) -> Ran {
 
 #[test]
 fn each_block_of_commands_runs() {
-    // These need a real model, or another tool's results, and have tests of their own.
-    let only_parsed = Regex::new(r"roledrift (demo|diff \w+\.json )").unwrap();
+    // These need a real model, a program or another tool's results, and have tests of their own.
+    let only_parsed = Regex::new(r"roledrift (demo|capture|diff \w+\.json )").unwrap();
     let server = Server::start(model);
     let (examples, mut count) = (examples(&server), 0);
     for page in pages() {

@@ -5,6 +5,7 @@
 
 use crate::project::{CONFIG, Project, Ran, wait_until};
 use crate::repository::named_path;
+use crate::through::{agent_project, samples};
 use rustix::process::{Pid, Signal, kill_process};
 use std::fs;
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -12,8 +13,9 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use tempfile::TempDir;
 
+// Ollama refuses a request with tools unless the template names them.
 const SMOLLM2: &str = r#"FROM ./weights
-TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
+TEMPLATE """{{ if .Tools }}{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
@@ -22,7 +24,7 @@ PARAMETER num_thread 1
 PARAMETER num_ctx 256
 "#;
 const GPT2: &str = r#"FROM ./gpt2.gguf
-TEMPLATE """{{ range .Messages }}{{ if eq .Role "user" }}Ticket: {{ else if eq .Role "assistant" }}Label: {{ end }}{{ .Content }}
+TEMPLATE """{{ if .Tools }}{{ end }}{{ range .Messages }}{{ if eq .Role "user" }}Ticket: {{ else if eq .Role "assistant" }}Label: {{ end }}{{ .Content }}
 {{ end }}Label:"""
 PARAMETER stop """
 """
@@ -198,4 +200,30 @@ fn a_real_ollama_reads_a_tools_result_through_each_api() {
         };
         assert_eq!(input_tokens(21) - input_tokens(1), 20, "{api}");
     }
+}
+
+#[test]
+#[ignore = "needs Ollama, a model and the providers' SDKs, which .ci/ollama and .ci/sdks install"]
+fn a_real_ollama_gates_an_agent_through_its_own_sdk() {
+    let ollama = Ollama::start(&named_path("ROLEDRIFT_OLLAMA"), &named_path("ROLEDRIFT_OLLAMA_MODEL"));
+    let (url, python) = (format!("http://{}/v1", ollama.address), named_path("ROLEDRIFT_SDK_PYTHON"));
+    let recorded = |api, code: &str, tasks| {
+        let project = agent_project(&url, api, &[python.to_str().unwrap(), "agent.py"], tasks);
+        project.append(CONFIG, "model = \"smol\"\nconcurrency = 1\n");
+        project.write("agent.py", code);
+        assert_eq!(project.result("record", 0)["calls"], 2 * tasks);
+        for sample in samples(&project) {
+            let reply = &sample["model_calls"][0]["reply"];
+            assert_eq!(reply["text"].as_str().unwrap().trim(), sample["text"].as_str().unwrap().trim());
+            assert!(reply["model"] == "smol" && sample["usage"]["input"].as_u64() > Some(10), "{sample}");
+        }
+        project
+    };
+    recorded("anthropic", include_str!("../agents/on_anthropic.py"), 1);
+    // Any model's reply has a vowel, so these end in time and the edited ones are cut off.
+    let (in_time, cut_off) = (r#"max_tokens=32, stop=["a", "e", "i", "o"]"#, "max_tokens=1");
+    let code = include_str!("../agents/on_openai.py").replace("max_tokens=32", in_time);
+    let project = recorded("openai", &code, 6);
+    project.edit("agent.py", in_time, cut_off);
+    eprintln!("{}", project.run("check").exits(1).says("unbumped-shift").stdout);
 }

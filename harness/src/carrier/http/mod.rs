@@ -4,12 +4,14 @@ mod address;
 mod credentials;
 mod endings;
 mod faults;
+mod forward;
 mod gateway;
 mod hosted;
 mod secrets;
 
 pub use address::ignored_variables;
-pub use faults::FailedResponse;
+pub use faults::{FailedResponse, one_line};
+pub use forward::Forwarded;
 pub use hosted::{
     Dialect, Hosted, arguments, count, fields, items, name_in, of_type, shared_bytes,
 };
@@ -19,7 +21,7 @@ use crate::error::{Error, Result};
 use crate::role::{NamedCarrier, Reply, Request};
 use credentials::Credentials;
 use endings::Endings;
-use gateway::CacheGuard;
+use gateway::{Bypass, CacheGuard};
 use reqwest::header::HeaderMap;
 use reqwest::{Certificate, Client, Response, StatusCode, Url, redirect};
 pub use secrets::Secrets;
@@ -144,23 +146,30 @@ impl Endpoint {
         let request = request.body(serde_json::to_vec(&body).expect("a JSON value has a text"));
         let mut response = request.send().await.map_err(|cause| self.context.transport(cause))?;
         let bytes = self.read_body(&mut response).await?;
-        let (status, headers) = (response.status(), response.headers());
         let text = String::from_utf8_lossy(&bytes);
-        let failure = match serde_json::from_str::<Value>(&text) {
-            Err(_) => FailedResponse::NotJson(text.into_owned()),
-            Ok(body) if !status.is_success() || faults::holds_error(&body) => {
-                FailedResponse::Error(body)
+        match serde_json::from_str(&text) {
+            Ok(body) => self.interpret(&response, &body, bypass, draw, dialect),
+            Err(_) => {
+                let failure = FailedResponse::NotJson(text.into_owned());
+                self.context.judge(response.status().as_u16(), response.headers(), failure)
             }
-            Ok(body) => match self.whole(dialect.read(&body), draw) {
-                Ok(reply) => {
-                    self.cache_guard.admit(&self.context.host, bypass, headers, &body)?;
-                    let model = reply.model.map(|model| gateway::served(model, headers, &body));
-                    return Ok(Reply { model, ..reply });
-                }
-                Err(failure) => failure,
-            },
+        }
+    }
+
+    fn interpret(&self, response: &Response, body: &Value, bypass: Bypass, draw: u64, dialect: &dyn Dialect) -> Result<Reply, CallError> {
+        let (status, headers) = (response.status(), response.headers());
+        let read = match status.is_success() && !faults::holds_error(body) {
+            true => self.whole(dialect.read(body), draw),
+            false => Err(FailedResponse::Error(body.clone())),
         };
-        self.context.judge(status.as_u16(), headers, failure)
+        match read {
+            Ok(reply) => {
+                self.cache_guard.admit(&self.context.host, bypass, headers, body)?;
+                let model = reply.model.map(|model| gateway::served(model, headers, body));
+                Ok(Reply { model, ..reply })
+            }
+            Err(failure) => self.context.judge(status.as_u16(), headers, failure),
+        }
     }
 
     fn whole(

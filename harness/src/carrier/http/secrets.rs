@@ -68,10 +68,39 @@ impl Secrets {
             call.reply = self.scrub_reply(std::mem::take(&mut call.reply));
             call.sent.iter_mut().for_each(|sent| self.scrub_text(&mut sent.system));
         }
+        for call in &mut reply.model_calls {
+            call.reply = self.scrub_reply(std::mem::take(&mut call.reply));
+            let Some(sent) = &mut call.sent else { continue };
+            self.scrub_text(&mut sent.system);
+            for tool in &mut sent.tools {
+                self.scrub_text(&mut tool.description);
+                tool.parameters.iter_mut().for_each(|schema| self.scrub_value(schema));
+            }
+        }
         reply
     }
 
-    fn scrub_value(&self, value: &mut Value) {
+    /// The text less its secrets, if it may show any.
+    pub fn hidden(&self, bytes: &[u8]) -> Option<String> {
+        let text = std::str::from_utf8(bytes).ok()?;
+        let shows = |secret: &String| secret.len() >= SHORTEST_IN_REPLY && may_show(text, secret);
+        let mut hidden = self.values.iter().any(shows).then(|| text.to_owned())?;
+        self.scrub_text(&mut hidden);
+        (hidden != text).then_some(hidden)
+    }
+
+    /// A variable's value with `token` for each secret, if it has any. A short one may be a word in a path.
+    pub fn replaced(&self, value: &str, token: &str) -> Option<String> {
+        let is_in = |secret: &&String| match secret.len() {
+            TELLING_START.. => value.contains(*secret),
+            length => length >= SHORTEST_IN_REPLY && value.split_whitespace().any(|it| it == *secret),
+        };
+        let mut found = self.values.iter().filter(is_in).peekable();
+        found.peek()?;
+        Some(found.fold(value.to_owned(), |value, secret| value.replace(secret, token)))
+    }
+
+    pub fn scrub_value(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.scrub_text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_value(item)),

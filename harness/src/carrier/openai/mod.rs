@@ -24,7 +24,8 @@ pub const OPENAI: Provider = Provider {
 /// OpenAI caches a prefix from 1,024 tokens.
 const CACHEABLE_BYTES: usize = 2048;
 
-struct ChatCompletions {
+#[derive(Default)]
+pub struct ChatCompletions {
     parameters: Map<String, Value>,
     host: String,
     /// Only the models that bill for cache writes take a breakpoint, so a reply must show that first.

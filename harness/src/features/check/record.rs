@@ -212,6 +212,9 @@ impl<'a> Draft<'a> {
                     .findings
                     .extend(gate::served_model_changed(&old.served, &carrier_record.served));
                 carrier_record.spent += old.spent;
+                if !old.sent.is_empty() {
+                    carrier_record.sent.clone_from(&old.sent);
+                }
                 carrier_record.served.extend(old.served.iter().cloned());
                 for (step, &tokens) in &old.longest_inputs {
                     let longest = carrier_record.longest_inputs.entry(step.clone()).or_default();

@@ -221,7 +221,7 @@ fn place(definition: &Definition, line: usize) -> Option<(String, usize)> {
     found.max_by_key(|(matching, ..)| *matching).map(|(_, file, line)| (file, line))
 }
 
-const MODEL_KEYS: [&str; 6] = ["api", "model", "revision", "command", "base_url", "base_url_env"];
+const MODEL_KEYS: [&str; 8] = ["api", "model", "revision", "command", "stdin", "through", "base_url", "base_url_env"];
 
 /// What names the model, less the hashes of a command's code.
 fn model(carrier: &CarrierSpec) -> Value {
