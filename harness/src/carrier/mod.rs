@@ -8,6 +8,8 @@ mod gemini;
 mod http;
 mod openai;
 pub mod process;
+pub mod relocated;
+mod resident;
 mod responses;
 #[cfg(test)]
 #[path = "../../tests/it/server.rs"]

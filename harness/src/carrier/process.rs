@@ -7,8 +7,8 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
-const MOST_OUTPUT: u64 = 16 << 20;
-const STDERR_KEPT: usize = 4096;
+pub(super) const MOST_OUTPUT: u64 = 16 << 20;
+pub(super) const STDERR_KEPT: usize = 4096;
 
 pub struct Process<'a> {
     /// The program, then its arguments.
@@ -80,7 +80,7 @@ impl Process<'_> {
         Ok(Finished { status, stdout, stderr })
     }
 
-    fn command(&self) -> io::Result<Command> {
+    pub(super) fn command(&self) -> io::Result<Command> {
         let (program, arguments) =
             self.arguments.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let folder = std::path::absolute(self.folder.join("."))?;
@@ -114,7 +114,7 @@ async fn tail(mut stream: impl AsyncRead + Unpin) -> Result<String, Unfinished> 
 }
 
 /// The process group that a program leads. Dropping this ends all that is left of it.
-struct ProcessGroup(#[cfg_attr(not(unix), expect(dead_code))] Option<u32>);
+pub(super) struct ProcessGroup(#[cfg_attr(not(unix), expect(dead_code))] pub Option<u32>);
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {

@@ -27,6 +27,9 @@ pub struct CarrierTable {
     stdin: Option<Stdin>,
     /// For `command`: the HTTP carrier that the program's model calls pass through to.
     through: Option<String>,
+    /// For `command`: one process answers many samples, a line each.
+    #[serde(default)]
+    keep_alive: bool,
     /// The API's path is added to it.
     base_url: Option<String>,
     /// A variable that holds the URL, and wins over `base_url`.
@@ -165,6 +168,7 @@ impl CarrierTable {
             max_tokens: self.max_tokens,
             seed: self.seed,
             choose: self.choose,
+            keep_alive: self.keep_alive,
             extra: self.extra,
             headers,
         };
@@ -176,6 +180,7 @@ impl CarrierTable {
             timeout: self.timeout.map(Duration::from_secs_f64),
             retries: self.retries,
             prices: self.prices,
+            relocation: None,
             context: self.context,
             through: None,
         };
@@ -246,6 +251,7 @@ impl CarrierTable {
         let has_no_server = embedded || command;
         let checks = [
             ("choose", self.choose && !embedded),
+            ("keep_alive", self.keep_alive && !command),
             ("revision", self.revision.is_some() && !embedded),
             ("command", self.command.is_some() && !command),
             ("stdin", self.stdin.is_some() && !command),
@@ -262,6 +268,9 @@ impl CarrierTable {
         ];
         if let Some((key, _)) = checks.into_iter().find(|check| check.1) {
             return mistake(key, "has no meaning for its `api`", "remove it");
+        }
+        if self.keep_alive && self.stdin == Some(Stdin::Text) {
+            return mistake("stdin", "cannot be \"text\" under `keep_alive`", "remove it: each line is JSON, with the task as `input`");
         }
         let in_json = [
             ("model", self.model.is_some() && self.through.is_none()),

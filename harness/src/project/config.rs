@@ -4,6 +4,8 @@ use super::Staged;
 use super::carrier_table::{self, CarrierTable};
 use super::consumer_table::ConsumerTable;
 use super::gate_table::GateTable;
+use super::git::Checkout;
+use super::prompt_command::PrintedPrompts;
 use super::toml_file::TomlFile;
 use crate::error::{Error, Result};
 use crate::role::{
@@ -67,6 +69,7 @@ pub struct Project {
     pub staged: Staged,
     /// A role that is being rolled back, and the edition of the version that it is to be.
     pub restoring: Option<(String, Edition)>,
+    pub(super) printed: PrintedPrompts,
 }
 
 impl Project {
@@ -83,6 +86,10 @@ impl Project {
 
     pub fn open(root: &Path) -> Result<Project> {
         Project::as_staged(root, Staged::default())
+    }
+
+    pub fn in_checkout(checkout: &Checkout) -> Result<Project> {
+        Ok(Project { printed: PrintedPrompts::at(checkout), ..Project::open(&checkout.root)? })
     }
 
     /// The project as it would be once `staged` is written.
@@ -104,6 +111,7 @@ impl Project {
             root: root.into(),
             staged,
             restoring: None,
+            printed: PrintedPrompts::default(),
             carriers,
             settings: config.gate.over(&Settings::default(), &file)?,
             edits: config.gate.edits.unwrap_or_default(),

@@ -32,6 +32,9 @@ impl RepositoryPlace {
 /// A commit's files in a temporary folder. All that the clone has, since a suite may name any.
 pub struct Checkout {
     pub commit: String,
+    /// The repository's root, and what stands for it here.
+    pub top: PathBuf,
+    pub tree: PathBuf,
     /// Where the project's folder is among them.
     pub root: PathBuf,
     /// The files that the work has changed since, and whose content at the commit the clone lacks.
@@ -55,16 +58,22 @@ impl Checkout {
         let top = PathBuf::from(git(&here, ["rev-parse", "--show-toplevel"])?);
         let commit = git(&top, ["merge-base", "--end-of-options", reference, "HEAD"])
             .map_err(|_| no_base(&top, reference))?;
-        let folder =
-            tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
+        let mut checkout = Checkout::at(&top, &commit, &prefix)?;
+        if !checkout.root.join(CONFIG).exists()
+            && let Some(moved) = moved_from(&top, &checkout.tree, &commit, &here)?
+        {
+            checkout.root = moved;
+        }
+        Ok(checkout)
+    }
+
+    /// `project` is the project's folder, from the repository's root `top`.
+    pub fn at(top: &Path, commit: &str, project: &str) -> Result<Checkout> {
+        let folder = tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
         let tree = folder.path().join("tree");
-        let unfetched = check_out(&top, &commit, folder.path(), &tree)?;
-        let moved = match tree.join(&prefix).join(CONFIG).exists() {
-            true => None,
-            false => moved_from(&top, &tree, &commit, &here)?,
-        };
-        let root = moved.unwrap_or(tree.join(prefix));
-        Ok(Checkout { commit, root, unfetched, _folder: folder })
+        let unfetched = check_out(top, commit, folder.path(), &tree)?;
+        let root = tree.join(project);
+        Ok(Checkout { commit: commit.into(), top: top.into(), tree, root, unfetched, _folder: folder })
     }
 }
 
@@ -206,11 +215,11 @@ fn no_base(top: &Path, reference: &str) -> Error {
         .remedy("name the branch that this change is to be merged into, as in --base origin/main, and fetch it")
 }
 
-fn git(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+pub(super) fn git(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
     output(command(folder, arguments))
 }
 
-fn command(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+pub(super) fn command(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     let mut command = Command::new("git");
     command.current_dir(folder).args(arguments);
     command

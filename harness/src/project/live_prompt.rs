@@ -14,6 +14,10 @@ pub fn as_edit(project: &Project, role: &str, live: &str) -> Result<Option<Sourc
         return Err(Error::input(format!("{role} is a pipeline, and has no prompt of its own"))
             .remedy("give --prompt to one of its members"));
     }
+    if files.is_empty() && live != definition.prompt {
+        return Err(Error::input(format!("{role} has no prompt file for --prompt to stand in for"))
+            .remedy("make the change in the code that builds its prompt"));
+    }
     if live.trim().is_empty() {
         return Err(Error::input("the text given to --prompt is empty")
             .remedy("name a file that holds the prompt, or pipe it to --prompt -"));

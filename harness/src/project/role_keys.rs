@@ -3,8 +3,9 @@
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 const VERDICT: &str = "verdict";
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "prompt",
+    "prompt_command",
     "template",
     "input",
     "examples",

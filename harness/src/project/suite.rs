@@ -29,6 +29,9 @@ pub struct SuiteFile {
     /// The system message: a file, or a list of files.
     #[serde(default)]
     prompt: OneOrMore,
+    /// In place of `prompt`: a program and its arguments, run from the project's root, that prints it.
+    #[serde(default)]
+    prompt_command: Vec<String>,
     /// A task file or folder.
     tasks: String,
     /// A carrier's name, or a list.
@@ -225,6 +228,7 @@ impl<'a> SuiteReader<'a> {
             || verdict.scorer(file, &project.root)? != Scorer::default();
         let keys = [
             ("prompt", !suite.prompt.0.is_empty()),
+            ("prompt_command", !suite.prompt_command.is_empty()),
             ("input", suite.input.is_some()),
             ("template", suite.template),
             ("examples", !suite.examples.is_empty()),
@@ -262,6 +266,11 @@ impl<'a> SuiteReader<'a> {
                 .error(&["merge"], "[merge] has no steps to merge")
                 .remedy("add [[steps]]"));
         }
+        if !suite.prompt_command.is_empty() {
+            let mut prompt = self.printed_prompt().map_err(|error| file.place(&["prompt_command"], error))?;
+            let carriers = self.carriers(&mut prompt)?;
+            return Ok((self.definition(prompt.definition)?, carriers));
+        }
         // A program has its prompt in its code. A mistake in a carrier's name is reported below.
         let needs_prompt = |name: &String| project.carrier(name).is_ok_and(|it| it.spec.command.is_none());
         if suite.prompt.0.is_empty() && (suite.carrier.0.is_empty() || suite.carrier.0.iter().any(needs_prompt)) {
@@ -280,6 +289,16 @@ impl<'a> SuiteReader<'a> {
         )?;
         let carriers = self.carriers(&mut prompt)?;
         Ok((self.definition(prompt.definition)?, carriers))
+    }
+
+    fn printed_prompt(&self) -> Result<prompt::Prompt> {
+        let SuiteReader { project, suite, .. } = self;
+        if !suite.prompt.0.is_empty() {
+            return Err(Error::input("the suite has both `prompt` and `prompt_command`").remedy("remove one"));
+        }
+        let text = project.printed.by(&suite.prompt_command, &project.root)?;
+        let definition = Definition { prompt: text, template: suite.template, ..Definition::default() };
+        Ok(prompt::Prompt { definition, ..prompt::Prompt::default() })
     }
 
     /// What the prompt's files define, with what the suite adds.

@@ -1,11 +1,12 @@
 //! What all the replays of one run share: the project, the carriers and the budget.
 
 use super::budget::{Budget, Limits};
+use super::old_code::OldCheckouts;
 use super::throttle::Throttle;
 use crate::carrier;
 use crate::error::{Error, Result};
 use crate::project::{Project, first_changed};
-use crate::role::{Api, History, NamedCarrier, Program, Renderer, Reply, Request, Role, hash};
+use crate::role::{CarrierSpec, Definition, Relocation, Api, History, NamedCarrier, Program, Renderer, Reply, Request, Role, hash};
 use crate::store::{Commit, RunLocks, goldens};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -36,6 +37,8 @@ pub struct Engine<'a> {
     pub(super) own_words: RefCell<String>,
     /// The project's folder in a checkout of the base.
     base: RefCell<Option<PathBuf>>,
+    /// After `throttles`, so that a program ends before its files go.
+    old_checkouts: OldCheckouts,
 }
 
 /// A role with its recorded versions.
@@ -88,6 +91,7 @@ impl<'a> Engine<'a> {
             uncounted: RefCell::default(),
             own_words: RefCell::default(),
             base: RefCell::default(),
+            old_checkouts: OldCheckouts::default(),
         }
     }
 
@@ -142,6 +146,11 @@ impl<'a> Engine<'a> {
     pub(super) fn root_of(&self, program: &Program) -> PathBuf {
         let is_changed = first_changed(&self.project.root, &program.files).is_some();
         self.base.borrow().clone().filter(|_| is_changed).unwrap_or(self.project.root.clone())
+    }
+
+    /// The checkout that a role's program is run from, where the project has changed its code since.
+    pub fn relocation(&self, of: (&str, &Definition), carrier: &CarrierSpec) -> Result<Option<Relocation>> {
+        self.old_checkouts.relocation(&self.project.root, of, carrier, &|it| self.progress.warn(it))
     }
 
     pub fn is_dry_run(&self) -> bool {

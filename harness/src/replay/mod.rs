@@ -5,6 +5,7 @@ pub mod control;
 pub mod cores;
 mod engine;
 pub mod estimate;
+mod old_code;
 pub mod pipeline;
 pub mod rounds;
 mod run_meter;

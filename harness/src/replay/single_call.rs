@@ -6,10 +6,8 @@ use super::runner::{Draw, TaskRunner, TaskSample, Trace};
 use super::scoring::Scoring;
 use super::source::{Call, Caller, ReplySource};
 use crate::error::{Error, Result};
-use crate::gate::command;
 use crate::measure::substance;
-use crate::project::changed_code;
-use crate::role::{CarrierSpec, Definition, NamedCarrier, Renderer, Request, Task};
+use crate::role::{Definition, NamedCarrier, Renderer, Request, Task};
 use futures_util::future::LocalBoxFuture;
 use std::ops::Range;
 
@@ -26,12 +24,14 @@ impl<'a> SingleCall<'a> {
     pub fn new(
         engine: &Engine,
         (role, definition): (&str, &'a Definition),
-        carrier: NamedCarrier,
+        mut carrier: NamedCarrier,
         scoring: Scoring<'a>,
         step_path: String,
     ) -> Result<Self> {
+        let relocation = engine.relocation((role, definition), &carrier.spec);
+        carrier.connection.relocation = relocation.clone().ok().flatten().map(Box::new);
         Ok(SingleCall {
-            unreplayable: unreplayable(engine, role, definition, &carrier.spec),
+            unreplayable: relocation.err(),
             renderer: Renderer::new(definition)?,
             carrier,
             scoring,
@@ -87,19 +87,4 @@ impl TaskRunner for SingleCall<'_> {
         let request = self.renderer.request(task, &self.carrier.spec).ok()?;
         Some(substance(&source.stored(self.call(task, &request, trace.round))?))
     }
-}
-
-/// Why a definition can get no new reply, if it cannot.
-fn unreplayable(
-    engine: &Engine,
-    role: &str,
-    definition: &Definition,
-    carrier: &CarrierSpec,
-) -> Option<Error> {
-    let file = changed_code(&engine.project.root, definition, carrier)?;
-    let message = format!("that version of {role} cannot be replayed: {file} has changed since");
-    Some(Error::unfinished(message).remedy(format!(
-        "restore that file for this run, or else start anew: {} --bump minor",
-        command("accept", role)
-    )))
 }

@@ -1,6 +1,6 @@
 //! What runs a role: the part that can change behavior, and the part that only reaches it.
 
-use super::{Program, Usage, is_default};
+use super::{Program, Relocation, Usage, is_default};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -55,6 +55,9 @@ pub struct CarrierSpec {
     /// For `command`, the server that the program's model calls pass through to.
     #[serde(skip_serializing_if = "is_default")]
     pub through: Option<Box<CarrierSpec>>,
+    /// For `command`, whether one process answers many samples.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_alive: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub base_url: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -122,6 +125,8 @@ pub struct Connection {
     pub timeout: Option<Duration>,
     pub retries: Option<u32>,
     pub prices: Option<Prices>,
+    /// For an earlier version of a program, the checkout that it is run from.
+    pub relocation: Option<Box<Relocation>>,
     /// How many tokens the model can read.
     pub context: Option<u64>,
     /// The carrier that `through` names.

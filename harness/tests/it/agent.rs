@@ -22,7 +22,7 @@ fn first_reply(project: &Project) -> Value {
 }
 
 #[test]
-fn an_edit_of_its_code_is_replayed_and_its_old_code_cannot_be() {
+fn an_edit_of_its_code_is_replayed_and_without_git_its_old_code_cannot_be() {
     for edited in ["agent.sh", "lib/rules.sh"] {
         let project = project(20, ". lib/rules.sh\n");
         project.write("lib/rules.sh", AGENT);
@@ -33,7 +33,7 @@ fn an_edit_of_its_code_is_replayed_and_its_old_code_cannot_be() {
         assert_eq!(findings(&result), ["error[unbumped-shift]"]);
         assert_eq!(result["changes"][0]["summary"], edited);
         project.write(TASKS, tasks_csv(0..21));
-        project.run("record").exits(4).says(&format!("{edited} has changed")).says("--bump minor");
+        project.run("record").exits(4).says(&format!("{edited} has changed")).says("no git repository").says("--bump minor");
     }
 }
 

@@ -39,6 +39,7 @@ mod pipeline_runs;
 mod pipelines;
 mod printed;
 mod project;
+mod programs;
 mod prompts;
 mod providers;
 mod recordings;

@@ -10,6 +10,8 @@ use crate::error::Result;
 use crate::role::{Finish, ModelCall, NamedCarrier, Reply, Request, Usage};
 use futures_util::future::BoxFuture;
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 use tokio::sync::watch;
 
 pub struct RelayedProgram {
@@ -19,6 +21,8 @@ pub struct RelayedProgram {
     may_repeat: bool,
     concurrency: usize,
     runs: watch::Sender<RunsSoFar>,
+    /// Under `keep_alive`, the address of each process that waits for a sample.
+    waiting: Mutex<Vec<LoopbackServer>>,
 }
 
 #[derive(Default)]
@@ -37,25 +41,49 @@ impl RelayedProgram {
             may_repeat: carrier.connection.retries.is_some_and(|retries| retries > 0),
             concurrency: agent.concurrency().min(through.connection.concurrency.unwrap_or(usize::MAX)),
             runs: watch::Sender::new(RunsSoFar::default()),
+            waiting: Mutex::default(),
             agent,
         })
     }
 
-    /// Runs the program once, at an address of its own.
+    /// Draws one sample, at an address that no other is using.
     pub async fn run<M: Meter + ?Sized>(&self, request: &Request, meter: &M) -> Result<Reply, CallError> {
-        let mut server = LoopbackServer::open().await.map_err(|cause| {
+        let mut server = self.server().await.map_err(|cause| {
             CallError::new(Fault::Fatal, format!("cannot listen on the loopback interface: {cause}"))
         })?;
         let environment = self.relay.environment(&server);
-        let environment: Vec<(&str, &str)> = environment.iter().map(|(name, value)| (&**name, &**value)).collect();
+        let environment = borrowed(&environment);
         self.runs.send_modify(|runs| runs.under_way += 1);
         let (printed, traffic) = self.relay.serve(&mut server, meter, self.agent.answer(request, &environment)).await;
-        drop(server);
+        if self.agent.stays_alive() && printed.is_ok() && traffic.fault().is_none() {
+            self.waiting().push(server);
+        } else {
+            drop(server);
+            self.agent.dismiss(&environment);
+        }
         self.runs.send_modify(|runs| {
             runs.under_way -= 1;
             runs.any_has_called |= traffic.begun > 0;
         });
         self.sample(printed, traffic).await
+    }
+
+    async fn server(&self) -> std::io::Result<LoopbackServer> {
+        let waiting = self.waiting().pop();
+        if let Some(mut server) = waiting {
+            if tokio::time::timeout(Duration::from_millis(1), server.next()).await.is_err() {
+                return Ok(server);
+            }
+            // It has called since it answered, and that call is no part of the next sample.
+            let environment = self.relay.environment(&server);
+            drop(server);
+            self.agent.dismiss(&borrowed(&environment));
+        }
+        LoopbackServer::open().await
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, Vec<LoopbackServer>> {
+        self.waiting.lock().expect("nothing panics under this lock")
     }
 
     async fn sample(&self, printed: Result<Reply, CallError>, traffic: Traffic) -> Result<Reply, CallError> {
@@ -105,6 +133,10 @@ impl RelayedProgram {
             }
         }
     }
+}
+
+fn borrowed(environment: &[(String, String)]) -> Vec<(&str, &str)> {
+    environment.iter().map(|(name, value)| (&**name, &**value)).collect()
 }
 
 /// The likely cause of a run with no call, and what to do about it.

@@ -37,7 +37,7 @@ impl Base {
         let checkout = Checkout::merge_base(&project.root, reference)?;
         require_own_files(&checkout)?;
         add_model_folders(project, &checkout)?;
-        let reader = BaseReader { old: Project::open(&checkout.root), checkout: &checkout };
+        let reader = BaseReader { old: Project::in_checkout(&checkout), checkout: &checkout };
         let names = project.role_names()?;
         let mut gone = goldens::roles(&checkout.root);
         gone.retain(|name| reader.has_suite(name) && !names.contains(name));

@@ -100,14 +100,22 @@ impl<'a> ExplainedCarrier<'a> {
     async fn explain(&self, result: &mut RoleResult) -> Result<()> {
         let ExplainedCarrier { engine, role, golden, baseline, rule, .. } = *self;
         let (old, new) = (&golden.definition, &role.definition);
-        let parts = Parts::between((old, &baseline.carrier), (new, &self.subject.carrier.spec));
+        let mut parts = Parts::between((old, &baseline.carrier), (new, &self.subject.carrier.spec));
         let code = match self.subject.carrier.spec.api {
             Api::Command => {
                 result.changes.iter().filter(|it| ["code", "watch"].contains(&&*it.part)).collect()
             }
             _ => Vec::new(),
         };
-        let code: Vec<String> = code.into_iter().map(|it| it.summary.clone()).collect();
+        let mut code: Vec<String> = code.into_iter().map(|it| it.summary.clone()).collect();
+        match engine.relocation((&role.name, old), &baseline.carrier) {
+            Ok(Some(checkout)) => {
+                parts.add_code(&checkout.folder, &engine.project.root);
+                code.clear();
+            }
+            Ok(None) => {}
+            Err(why) => engine.progress.warn(&why.message),
+        }
         let mut explanation = Explanation {
             parts: parts.count(),
             samples: self.samples,

@@ -15,7 +15,7 @@ pub struct Cause {
     pub part: String,
     pub before: Value,
     pub after: Value,
-    /// Where a hunk of the prompt now stands.
+    /// Where a hunk of the prompt, or the first of one file's code, now stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,7 +49,7 @@ pub struct Explanation {
     pub all: Option<Interval>,
     /// Where no cause was proven, the parts that the search had come down to.
     pub suspects: Vec<Cause>,
-    /// An agent's edited files, which no replay can put back.
+    /// An agent's edited files, where no replay can put them back.
     pub code: Vec<String>,
     /// The search may cost what a golden of this depth does.
     pub samples: u32,

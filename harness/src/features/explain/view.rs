@@ -55,7 +55,7 @@ fn shown(part: &Cause) -> Block {
     if part.step.is_some() && before == after {
         after += "+edited";
     }
-    if !["prompt", "input", "examples", "tools", "wiring"].contains(&part.part.as_str()) {
+    if !["prompt", "input", "examples", "tools", "wiring", "code"].contains(&part.part.as_str()) {
         return Block::Verbatim(format!("  {}: {before} → {after}", name(part)));
     }
     let [before, after] = [&before, &after].map(|it| it.lines().collect::<Vec<_>>());

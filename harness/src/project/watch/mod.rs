@@ -115,10 +115,14 @@ pub fn first_changed<'a>(root: &Path, hashes: &'a BTreeMap<String, String>) -> O
 }
 
 /// The hash of a file's content, whatever its line endings.
-fn hash_of(path: &Path) -> Result<String> {
+pub fn hash_of(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).map_err(|cause| Error::in_file(path, cause))?;
-    Ok(match std::str::from_utf8(&bytes) {
+    Ok(hash_of_content(&bytes))
+}
+
+pub fn hash_of_content(bytes: &[u8]) -> String {
+    match std::str::from_utf8(bytes) {
         Ok(text) => hash::of_bytes(text.replace("\r\n", "\n")),
-        Err(_) => hash::of_bytes(&bytes),
-    })
+        Err(_) => hash::of_bytes(bytes),
+    }
 }

@@ -30,6 +30,7 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
         "local",
         &["{ x-portkey-config = 'SOME_KEY' }", "{ x-route = 'SOME_KEY' }"],
     ),
+    ("carriers.*.keep_alive", "local", &["true"]),
     ("carriers.*.max_tokens", "local", &["100", "9000"]),
     ("carriers.*.model", "local", &["'steady-2'", "'Steady'"]),
     (
@@ -75,6 +76,7 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
     ("merge.role", "led", &["'scored'"]),
     ("merge.worst_of", "team", &["['reject', 'approve']"]),
     ("prompt", "drafter", &["'skill.md'", "['drafter.md', 'rules.md']"]),
+    ("prompt_command", "printed", &["['echo', 'Look again.']"]),
     ("retention", "drafter", &["'90d'", "'none'"]),
     ("steps.carrier", "team", &["'spare'"]),
     ("steps.checkpoint", "team", &["true"]),
@@ -101,7 +103,7 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
 ];
 
 /// The keys that cannot be set in the sample unless another is changed too.
-pub const REFUSED: [&str; 3] = ["carriers.*.choose", "carriers.*.revision", "merge.majority"];
+pub const REFUSED: [&str; 4] = ["carriers.*.keep_alive", "carriers.*.choose", "carriers.*.revision", "merge.majority"];
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {

@@ -6,7 +6,8 @@ use crate::server::{Answer, Server};
 const LABELS: &str = "[verdict]\nlabels = [\"approve\", \"reject\"]\n";
 
 /// Each role's keys, beside its version and its tasks.
-const ROLES: [(&str, &str); 7] = [
+const ROLES: [(&str, &str); 8] = [
+    ("printed", "prompt_command = [\"echo\", \"Read the diff.\"]\ncarrier = \"local\"\n"),
     (
         "drafter",
         "prompt = \"drafter.md\"\ncarrier = \"local\"\ntools = \"tools.json\"\nwatch = \"../app\"\n",

@@ -1,14 +1,18 @@
 //! A change as parts that can be applied one without another.
 
+mod code;
+mod lines;
 mod steps;
 
 use super::result::Cause;
 use crate::role::{CarrierSpec, Definition};
 use serde_json::{Value, json};
-use similar::{DiffTag, TextDiff};
+use code::Side;
+use lines::{diff, lines_of};
+use similar::DiffTag;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::time::Duration;
+use std::path::Path;
 
 /// Places among a change's parts.
 pub type Subset = BTreeSet<usize>;
@@ -35,15 +39,15 @@ enum ChangePart {
     Member(String),
     /// Which steps a pipeline has, how they are joined, and its merge.
     Wiring,
+    /// All of a program's edited files.
+    Code(Box<Cause>),
 }
-
-/// One side of a change.
-pub type Side<'a> = (&'a Definition, &'a CarrierSpec);
 
 pub struct Parts<'a> {
     old: Side<'a>,
     new: Side<'a>,
     parts: Vec<ChangePart>,
+    has_old_code: bool,
 }
 
 /// The old side with some parts of the change.
@@ -57,7 +61,7 @@ impl<'a> Parts<'a> {
     pub fn between(old: Side<'a>, new: Side<'a>) -> Self {
         let ((was, was_on), (is, is_on)) = (old, new);
         if was.pipeline.is_some() != is.pipeline.is_some() {
-            return Parts { old, new, parts: vec![ChangePart::Wiring] };
+            return Parts { old, new, parts: vec![ChangePart::Wiring], has_old_code: false };
         }
         let sent_contract = |it: &Definition| {
             let labels = it.contract.labels.iter().filter(|_| was_on.choose || is_on.choose);
@@ -77,14 +81,23 @@ impl<'a> Parts<'a> {
         parts.extend(steps::swapped(was, is).into_iter().map(ChangePart::Member));
         parts.extend(wholes.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part));
         parts.extend(parameters(was_on, is_on).into_iter().map(ChangePart::Parameter));
-        Parts { old, new, parts }
+        Parts { old, new, parts, has_old_code: false }
+    }
+
+    /// Lets blends run a program's earlier code, which is at `old_root`.
+    pub fn add_code(&mut self, old_root: &Path, new_root: &Path) {
+        self.has_old_code = true;
+        if code::is_run_alike(self.old.1, self.new.1) {
+            let cause = code::cause((self.old, old_root), (self.new, new_root));
+            self.parts.extend(cause.map(|it| ChangePart::Code(it.into())));
+        }
     }
 
     pub fn count(&self) -> usize {
         self.parts.len()
     }
 
-    /// What is no part, such as an agent's code, cannot be put back, and is the new side's in every blend.
+    /// What is no part, such as code that no commit has, cannot be put back, and is the new side's in every blend.
     pub fn blend(&self, subset: &Subset) -> Blend {
         let ((was, was_on), (is, is_on)) = (self.old, self.new);
         let (mut definition, mut carrier) = (is.clone(), json!(is_on));
@@ -113,6 +126,13 @@ impl<'a> Parts<'a> {
                     for key in model_keys(was_on, is_on) {
                         put_back(&mut carrier, &old_carrier, &[key.into()]);
                     }
+                    if self.has_old_code && !code::is_run_alike(was_on, is_on) {
+                        code::take_watch(&mut definition, was);
+                    }
+                }
+                ChangePart::Code(_) => {
+                    code::take_watch(&mut definition, was);
+                    put_back(&mut carrier, &old_carrier, &["command".into()]);
                 }
                 ChangePart::Parameter(path) => put_back(&mut carrier, &old_carrier, path),
                 ChangePart::Wiring if was.pipeline.is_some() != is.pipeline.is_some() => {
@@ -164,6 +184,7 @@ impl<'a> Parts<'a> {
                 Cause { step: Some(id.clone()), ..Cause::new("member", member(was), member(is)) }
             }
             ChangePart::Wiring => both("wiring", steps::wiring),
+            ChangePart::Code(cause) => Cause::clone(cause),
             ChangePart::Model
                 if was_on.model != is_on.model
                     && !was_on.model.is_empty()
@@ -178,24 +199,6 @@ impl<'a> Parts<'a> {
             }
         }
     }
-}
-
-fn lines_of(text: &str) -> Vec<&str> {
-    text.split_inclusive('\n').collect()
-}
-
-fn diff(old: &str, new: &str) -> Vec<(DiffTag, Range<usize>, Range<usize>)> {
-    let (old, new) = (lines_of(old), lines_of(new));
-    // Past the deadline the diff is still right, only not the shortest.
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
-    // An insertion's or a deletion's place on the side that lacks it is counted, not taken from the diff.
-    let (mut old_at, mut new_at) = (0, 0);
-    let counted = |op: &similar::DiffOp| {
-        let (old_from, new_from) = (old_at, new_at);
-        (old_at, new_at) = (old_at + op.old_range().len(), new_at + op.new_range().len());
-        (op.tag(), old_from..old_at, new_from..new_at)
-    };
-    diff.ops().iter().map(counted).collect()
 }
 
 fn hunks(old: &str, new: &str) -> Vec<ChangePart> {
@@ -221,7 +224,7 @@ fn place(definition: &Definition, line: usize) -> Option<(String, usize)> {
     found.max_by_key(|(matching, ..)| *matching).map(|(_, file, line)| (file, line))
 }
 
-const MODEL_KEYS: [&str; 8] = ["api", "model", "revision", "command", "stdin", "through", "base_url", "base_url_env"];
+const MODEL_KEYS: [&str; 9] = ["api", "model", "revision", "command", "stdin", "through", "base_url", "base_url_env", "keep_alive"];
 
 /// What names the model, less the hashes of a command's code.
 fn model(carrier: &CarrierSpec) -> Value {
@@ -234,6 +237,7 @@ fn model(carrier: &CarrierSpec) -> Value {
 /// The keys that go with the model. One server's headers are never sent to another.
 fn model_keys(old: &CarrierSpec, new: &CarrierSpec) -> Vec<&'static str> {
     let mut keys = MODEL_KEYS.to_vec();
+    keys.retain(|key| *key != "command" || !code::is_run_alike(old, new));
     keys.extend((!old.is_same_server(new)).then_some("headers"));
     if old.api != new.api {
         keys.extend(["extra", "choose", "seed"]);
@@ -253,6 +257,7 @@ fn parameters(old: &CarrierSpec, new: &CarrierSpec) -> Vec<Vec<String>> {
         paths.extend(fields.is_empty().then(|| vec![key.clone()]));
         paths.extend(fields.into_iter().map(|field| vec![key.clone(), field]));
     }
+    paths.retain(|path| path[0] != "command");
     paths.retain(|path| at_path(&sides[0], path) != at_path(&sides[1], path));
     paths
 }
