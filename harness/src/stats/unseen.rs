@@ -35,7 +35,8 @@ impl Unseen {
             let share = (before + after).min(1.0);
             unseen.share += share / tasks;
             unseen.in_products += (share * (1.0 + 2.0 * distance)).min(1.0) / tasks;
-            unseen.excused += share.min(distance) / tasks;
+            // The smaller of the two would be too small on average, since both are noisy.
+            unseen.excused += if distance > 0.0 { share / tasks } else { 0.0 };
             unseen.variance += before / f64::from(table.before) + after / f64::from(table.after);
         }
         unseen
