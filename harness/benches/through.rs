@@ -27,7 +27,9 @@ impl Client {
         let host = base_url.trim_start_matches("http://").trim_end_matches("/v1");
         let stream = TcpStream::connect(host).unwrap();
         stream.set_nodelay(true).unwrap();
-        let head = format!("POST /v1/chat/completions HTTP/1.1\r\nhost: {host}\r\nauthorization: Bearer {key}\r\n");
+        let head = format!(
+            "POST /v1/chat/completions HTTP/1.1\r\nhost: {host}\r\nauthorization: Bearer {key}\r\n"
+        );
         Client { stream: BufReader::new(stream), head }
     }
 
@@ -61,7 +63,8 @@ impl Client {
 /// A system prompt of 2 kB, `tools` tools, and `turns` turns of 1 kB.
 fn body(tools: usize, turns: usize, stream: bool) -> String {
     let turn = |role, sentences| json!({"role": role, "content": "Weigh the order against the policy, and say why.\n".repeat(sentences)});
-    let messages: Value = [turn("system", 40)].into_iter().chain((0..turns).map(|_| turn("user", 20))).collect();
+    let messages: Value =
+        [turn("system", 40)].into_iter().chain((0..turns).map(|_| turn("user", 20))).collect();
     let schema = json!({"type": "object", "properties": {"order": {"type": "string"}}});
     let tool = |n| json!({"type": "function", "function": {"name": format!("tool_{n}"), "parameters": schema}});
     json!({"model": "m", "messages": messages, "tools": (0..tools).map(tool).collect::<Value>(), "stream": stream}).to_string()
@@ -71,13 +74,15 @@ fn program(direct_url: &str) {
     let variable = |name| std::env::var(name).unwrap();
     let mut direct = Client::open(direct_url, "none");
     let mut relayed = Client::open(&variable("OPENAI_BASE_URL"), &variable("OPENAI_API_KEY"));
-    let mut table = format!("{:36} {:>9} {:>9} {:>9}\n", "median, in ms", "direct", "through", "added");
+    let mut table =
+        format!("{:36} {:>9} {:>9} {:>9}\n", "median, in ms", "direct", "through", "added");
     for (name, body) in [
         ("first step", body(3, 1, false)),
         ("late step", body(20, 50, false)),
         ("first step, 100 events", body(3, 1, true)),
     ] {
-        let (direct, relayed): (Vec<_>, Vec<_>) = (0..CALLS).map(|_| (direct.call(&body), relayed.call(&body))).unzip();
+        let (direct, relayed): (Vec<_>, Vec<_>) =
+            (0..CALLS).map(|_| (direct.call(&body), relayed.call(&body))).unzip();
         let [direct, relayed] = [direct, relayed].map(|mut times: Vec<Duration>| {
             times.sort();
             1e3 * times[CALLS / 2].as_secs_f64()
@@ -93,7 +98,10 @@ fn main() {
         return program(&direct_url);
     }
     let event = |finish: Option<&str>| {
-        format!("data: {}\n\n", json!({"model": "m", "choices": [{"index": 0, "delta": {"content": "word "}, "finish_reason": finish}]}))
+        format!(
+            "data: {}\n\n",
+            json!({"model": "m", "choices": [{"index": 0, "delta": {"content": "word "}, "finish_reason": finish}]})
+        )
     };
     let events = event(None).repeat(99) + &event(Some("stop")) + "data: [DONE]\n\n";
     let server = Server::start(move |call| match call.body["stream"] == true {
@@ -104,9 +112,18 @@ fn main() {
     project.env.push(("DIRECT_URL".into(), server.url()));
     project.env.push(("BENCH_KEY".into(), "sk-a-key-to-look-for-0123456789".into()));
     let (main, this) = (carrier("main", "m", &server), std::env::current_exe().unwrap());
-    let agent = format!("api = \"command\"\ncommand = [{this:?}]\nthrough = \"main\"\nconcurrency = 1\n");
-    project.write(CONFIG, format!("[gate]\nsamples = 2\n{main}api_key_env = \"BENCH_KEY\"\n[carriers.agent]\n{agent}"));
-    project.write("suites/agent.toml", "version = \"1.0.0\"\ntasks = \"tasks.csv\"\ncarrier = \"agent\"\n");
+    let agent =
+        format!("api = \"command\"\ncommand = [{this:?}]\nthrough = \"main\"\nconcurrency = 1\n");
+    project.write(
+        CONFIG,
+        format!(
+            "[gate]\nsamples = 2\n{main}api_key_env = \"BENCH_KEY\"\n[carriers.agent]\n{agent}"
+        ),
+    );
+    project.write(
+        "suites/agent.toml",
+        "version = \"1.0.0\"\ntasks = \"tasks.csv\"\ncarrier = \"agent\"\n",
+    );
     project.write("suites/tasks.csv", "id,input\nt,Refund it.\n");
     project.run("record").exits(0);
     print!("{}", project.read(TABLE));

@@ -1,11 +1,12 @@
 //! Prints what the rule does on simulated suites, and fails if a cell breaks a promise.
 //!
-//! Words pick tables: `verdicts`, `measures`, `recorded`, `goldens`, `planner`, `agents`. A number multiplies the trials.
+//! Words pick tables: `verdicts`, `measures`, `recorded`, `goldens`, `planner`, `agents`, `prose`. A number multiplies the trials.
 
 #[path = "../../src/stats/tests/agents.rs"]
 mod agents;
 #[path = "../../src/stats/tests/cells.rs"]
 mod cells;
+mod prose;
 mod recorded;
 #[path = "../../src/stats/tests/replies.rs"]
 mod replies;
@@ -24,7 +25,8 @@ use simulation::Suite;
 use std::path::Path;
 use std::process::ExitCode;
 
-const TABLES: [&str; 6] = ["verdicts", "measures", "recorded", "goldens", "planner", "agents"];
+const TABLES: [&str; 7] =
+    ["verdicts", "measures", "recorded", "goldens", "planner", "agents", "prose"];
 
 fn main() -> csv::Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().collect();
@@ -51,6 +53,14 @@ fn main() -> csv::Result<ExitCode> {
     }
     if is_picked("agents") {
         sheet.agents(40);
+    }
+    if is_picked("prose") {
+        match recorded::folder() {
+            Some(folder) => {
+                sheet.prose(&prose::RealProse::read(&folder.join("novelty_gemini.jsonl"))?, 200)
+            }
+            None => eprintln!("skipped real prose: ROLEDRIFT_DATA is not set"),
+        }
     }
     Ok(sheet.finish())
 }

@@ -2,6 +2,7 @@
 
 use crate::agents::{self, Edit};
 use crate::cells::{Case, Change};
+use crate::prose::{Planted, RealProse, Setup};
 use crate::replies::{Planner, Trials};
 use crate::role::Settings;
 use crate::simulation::Shape;
@@ -97,6 +98,60 @@ impl Sheet {
         }
     }
 
+    pub fn prose(&mut self, prose: &RealProse, trials: u32) {
+        use Planted::{Declined, Numbered, OtherTopic, Promise, ScatteredTopic};
+        println!("\nReal prose:\n");
+        heading(
+            "Gate | Change | Trials | Shifted, % | Passed, % | Undecided, % | Calls | Passed with no warning, %",
+        );
+        let usual = Setup { gates_terms: false, is_split: false, is_alone: false };
+        let (also, none) = (Setup { gates_terms: true, ..usual }, Planted::None);
+        let rows: [(&str, Setup, &[Planted]); 4] = [
+            ("Default", usual, &[none, OtherTopic, ScatteredTopic, Declined, Promise, Numbered]),
+            (
+                "Distance alone",
+                Setup { is_alone: true, ..usual },
+                &[none, OtherTopic, ScatteredTopic, Declined],
+            ),
+            ("`also`", also, &[none, OtherTopic, Declined, Promise]),
+            (
+                "`also`, 7 to 3",
+                Setup { is_split: true, ..also },
+                &[none, OtherTopic, Declined, Promise],
+            ),
+        ];
+        for (name, setup, changes) in rows {
+            for &planted in changes {
+                let (change, trials) = match planted {
+                    Planted::None => (Change::None, UNCHANGED * trials),
+                    // It only warns there, so it is reported with no limit.
+                    Promise if !setup.gates_terms => {
+                        let trials = (self.effort * f64::from(trials)).ceil().max(2.0) as u32;
+                        prose_row(
+                            name,
+                            planted,
+                            prose.trials(setup, planted, trials, &mut Rng::with_seed(0)),
+                        );
+                        continue;
+                    }
+                    _ => (Change::Vanish, trials),
+                };
+                let silent = std::cell::Cell::new(0.0);
+                let run = self.cell(
+                    format!("Prose, {name} | {planted:?}"),
+                    change,
+                    trials,
+                    |trials, rng| {
+                        let (run, share) = prose.trials(setup, planted, trials, rng);
+                        silent.set(share);
+                        run
+                    },
+                );
+                prose_row(name, planted, (run, silent.get()));
+            }
+        }
+    }
+
     fn cell(
         &mut self,
         name: String,
@@ -126,6 +181,15 @@ impl Sheet {
         self.broken.iter().for_each(|line| println!("{line}"));
         ExitCode::from(u8::from(!self.broken.is_empty()))
     }
+}
+
+fn prose_row(name: &str, planted: Planted, (run, silent): (Trials, f64)) {
+    let (trials, shifted) = (run.checks.len(), share(&run, Shifted));
+    println!(
+        "| {name} | {planted:?} | {trials} | {shifted} | {} | {:.1} |",
+        figures(&run, Same),
+        100.0 * silent
+    );
 }
 
 fn heading(columns: &str) {

@@ -55,7 +55,9 @@ impl Agent {
         let arguments = spec.command.iter().flat_map(|program| &program.arguments);
         let root = relocation.as_ref().map_or(root, |it| &it.folder);
         Agent {
-            arguments: arguments.map(|it| relocation.as_ref().map_or(it.clone(), |to| to.moved(it))).collect(),
+            arguments: arguments
+                .map(|it| relocation.as_ref().map_or(it.clone(), |to| to.moved(it)))
+                .collect(),
             folder: root.into(),
             stdin: spec.stdin,
             timeout: carrier.connection.timeout.unwrap_or(TIMEOUT),
@@ -86,9 +88,18 @@ impl Agent {
     }
 
     /// One sample, with `environment` over the one that the program inherits. A process that stays alive keeps to one.
-    pub async fn answer(&self, request: &Request, environment: &[(&str, &str)]) -> Result<Reply, CallError> {
+    pub async fn answer(
+        &self,
+        request: &Request,
+        environment: &[(&str, &str)],
+    ) -> Result<Reply, CallError> {
         let environment = self.environment(environment);
-        let process = Process { arguments: &self.arguments, folder: &self.folder, environment: &environment, timeout: self.timeout };
+        let process = Process {
+            arguments: &self.arguments,
+            folder: &self.folder,
+            environment: &environment,
+            timeout: self.timeout,
+        };
         let answer = match &self.residents {
             Some(residents) => self.ask(residents, &process, request).await,
             None => self.run(&process, request).await,
@@ -110,7 +121,11 @@ impl Agent {
     }
 
     fn environment<'a>(&'a self, given: &[(&'a str, &'a str)]) -> Vec<(&'a str, &'a str)> {
-        let moved = self.relocation.iter().flat_map(|it| &it.environment).map(|(name, value)| (&**name, &**value));
+        let moved = self
+            .relocation
+            .iter()
+            .flat_map(|it| &it.environment)
+            .map(|(name, value)| (&**name, &**value));
         // Python would keep an answer in its buffer, and wait for the next line.
         let unbuffered = self.residents.as_ref().map(|_| ("PYTHONUNBUFFERED", "1"));
         moved.chain(unbuffered).chain(given.iter().copied()).collect()
@@ -124,15 +139,28 @@ impl Agent {
         }
     }
 
-    async fn ask(&self, residents: &Residents, process: &Process<'_>, request: &Request) -> Result<Reply, CallError> {
+    async fn ask(
+        &self,
+        residents: &Residents,
+        process: &Process<'_>,
+        request: &Request,
+    ) -> Result<Reply, CallError> {
         match residents.ask(process, self.body(request)).await {
             Ok(fields) => match serde_json::from_value::<Envelope>(fields.into()) {
                 Ok(envelope) => Ok(envelope.into()),
-                Err(cause) => Err(CallError::new(Fault::Rejected, self.told(&format!("printed an answer that is no reply: {cause}"))).remedy(LOOP)),
+                Err(cause) => Err(CallError::new(
+                    Fault::Rejected,
+                    self.told(&format!("printed an answer that is no reply: {cause}")),
+                )
+                .remedy(LOOP)),
             },
-            Err(Unanswered::Ended(done)) if done.status.success() => Err(CallError::lost(self.told("ended with no answer")).remedy(LOOP)),
+            Err(Unanswered::Ended(done)) if done.status.success() => {
+                Err(CallError::lost(self.told("ended with no answer")).remedy(LOOP))
+            }
             Err(Unanswered::Ended(done)) => Err(self.ended(&done)),
-            Err(Unanswered::Unfinished(why @ Unfinished::TimedOut(_))) => Err(self.unfinished(&why).remedy(format!("raise `timeout`, or see that {LOOP}"))),
+            Err(Unanswered::Unfinished(why @ Unfinished::TimedOut(_))) => {
+                Err(self.unfinished(&why).remedy(format!("raise `timeout`, or see that {LOOP}")))
+            }
             Err(Unanswered::Unfinished(why)) => Err(self.unfinished(&why)),
         }
     }
@@ -155,7 +183,8 @@ impl Agent {
     }
 
     fn told(&self, why: &str) -> String {
-        let origin = self.relocation.as_ref().map(|it| format!(" ({})", it.origin)).unwrap_or_default();
+        let origin =
+            self.relocation.as_ref().map(|it| format!(" ({})", it.origin)).unwrap_or_default();
         self.secrets.scrub_message(&format!("`{}` {why}{origin}", self.arguments.join(" ")))
     }
 }
@@ -181,7 +210,9 @@ fn reply(done: &Finished) -> Reply {
         Ok(it)
             if printed.trim_start().starts_with('{')
                 && (it.text.is_some() || it.tool_calls.is_some()) =>
-        { it.into() }
+        {
+            it.into()
+        }
         _ => Reply::text(printed.trim_end()),
     }
 }

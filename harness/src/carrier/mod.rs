@@ -103,7 +103,8 @@ impl CallError {
     /// The server's hint, or else a wait that doubles, with jitter so that calls do not return together.
     pub fn backoff(&self, failures: u32) -> Duration {
         // Six waits under a rate limit come to about a minute, the usual window.
-        let (first, longest) = if self.kind == Fault::RateLimited { (1.25, 45.0) } else { (0.2, 4.0) };
+        let (first, longest) =
+            if self.kind == Fault::RateLimited { (1.25, 45.0) } else { (0.2, 4.0) };
         let doubled = f64::min(first * 2f64.powi(failures as i32 - 1), longest);
         match self.retry_after {
             Some(hint) => hint + Duration::from_secs_f64(0.1 * fastrand::f64()),

@@ -32,9 +32,15 @@ pub struct Residents(Mutex<Vec<(String, Resident)>>);
 
 impl Residents {
     /// Has a waiting process of the same environment answer `request`, or else a new one.
-    pub async fn ask(&self, process: &Process<'_>, request: Map<String, Value>) -> Result<Map<String, Value>, Unanswered> {
-        let waiting = self.take(process.environment).and_then(|mut it| (!it.has_ended()).then_some(it));
-        let mut resident = waiting.map_or_else(|| Resident::start(process), Ok).map_err(Unanswered::Unfinished)?;
+    pub async fn ask(
+        &self,
+        process: &Process<'_>,
+        request: Map<String, Value>,
+    ) -> Result<Map<String, Value>, Unanswered> {
+        let waiting =
+            self.take(process.environment).and_then(|mut it| (!it.has_ended()).then_some(it));
+        let mut resident =
+            waiting.map_or_else(|| Resident::start(process), Ok).map_err(Unanswered::Unfinished)?;
         let answer = resident.ask(request, process.timeout).await?;
         self.waiting().push((format!("{:?}", process.environment), resident));
         Ok(answer)
@@ -53,7 +59,8 @@ impl Residents {
 
 impl Resident {
     fn start(process: &Process) -> Result<Resident, Unfinished> {
-        let mut child = process.command().and_then(|mut it| it.spawn()).map_err(Unfinished::CannotStart)?;
+        let mut child =
+            process.command().and_then(|mut it| it.spawn()).map_err(Unfinished::CannotStart)?;
         let piped = "all three streams are piped";
         Ok(Resident {
             group: Some(ProcessGroup(child.id())),
@@ -69,7 +76,11 @@ impl Resident {
     }
 
     /// Sends `request` under a new id, and gives the other fields of the answer.
-    async fn ask(&mut self, mut request: Map<String, Value>, timeout: Duration) -> Result<Map<String, Value>, Unanswered> {
+    async fn ask(
+        &mut self,
+        mut request: Map<String, Value>,
+        timeout: Duration,
+    ) -> Result<Map<String, Value>, Unanswered> {
         let id = format!("{:016x}", fastrand::u64(..));
         request.insert("id".into(), id.clone().into());
         let line = format!("{}\n", Value::Object(request));
@@ -122,10 +133,17 @@ impl Drop for Resident {
 }
 
 /// Reads up to the answer, past all else that is printed. `None` where the output ends first.
-async fn answer_to(id: &str, output: &mut BufReader<ChildStdout>) -> Result<Option<Map<String, Value>>, Unfinished> {
+async fn answer_to(
+    id: &str,
+    output: &mut BufReader<ChildStdout>,
+) -> Result<Option<Map<String, Value>>, Unfinished> {
     loop {
         let mut line = Vec::new();
-        (&mut *output).take(MOST_OUTPUT + 1).read_until(b'\n', &mut line).await.map_err(Unfinished::Lost)?;
+        (&mut *output)
+            .take(MOST_OUTPUT + 1)
+            .read_until(b'\n', &mut line)
+            .await
+            .map_err(Unfinished::Lost)?;
         if line.len() as u64 > MOST_OUTPUT {
             return Err(Unfinished::TooMuchOutput);
         }
@@ -144,7 +162,8 @@ fn answer_in(line: &str, id: &str) -> Option<Map<String, Value>> {
         let mut objects = serde_json::Deserializer::from_str(&line[at..]).into_iter();
         let mut fields: Map<String, Value> = objects.next()?.ok()?;
         // An `extra` of the carrier may put a `text` in the request, which alone has `messages`.
-        let is_reply = ["text", "tool_calls"].iter().any(|it| fields.contains_key(*it)) && !fields.contains_key("messages");
+        let is_reply = ["text", "tool_calls"].iter().any(|it| fields.contains_key(*it))
+            && !fields.contains_key("messages");
         (fields.remove("id")? == id && is_reply).then_some(fields)
     })
 }

@@ -139,7 +139,10 @@ pub fn sent_changes(old: &[SentPrompt], new: &[SentPrompt]) -> Vec<Change> {
         let none = SentPrompt { model: now.model.clone(), ..SentPrompt::default() };
         let was = gone.next().unwrap_or(&none);
         let texts = |it: &SentPrompt| {
-            [("sent prompt", format!("{}\n", it.system)), ("sent tools", format!("{:#}\n", json!(it.tools)))]
+            [
+                ("sent prompt", format!("{}\n", it.system)),
+                ("sent tools", format!("{:#}\n", json!(it.tools))),
+            ]
         };
         let differing = texts(was).into_iter().zip(texts(now)).filter(|(was, now)| was != now);
         let of_texts = differing.map(|((part, was), (_, now))| text_change(part, part, &was, &now));
@@ -178,7 +181,8 @@ pub fn changes_between(old: &Record, new: &Record) -> Vec<Change> {
     let mut found = Vec::new();
     for carrier_record in &new.carriers {
         let before = old.baseline(&carrier_record.name, &carrier_record.carrier);
-        let written = changes((&old.definition, &before.carrier), (&new.definition, &carrier_record.carrier));
+        let written =
+            changes((&old.definition, &before.carrier), (&new.definition, &carrier_record.carrier));
         for change in written.into_iter().chain(sent_changes(&before.sent, &carrier_record.sent)) {
             if !found.contains(&change) {
                 found.push(change);

@@ -21,7 +21,7 @@ mod summary;
 pub mod unseen;
 
 pub use answer::{Answer, AnyAnswer};
-pub use changes::{sent_changes, Change, changes, changes_between};
+pub use changes::{Change, changes, changes_between, sent_changes};
 pub use coverage::{covers, pairs, steady_tasks};
 pub use detail::{GoldenReplay, Replies, TaskOutcomes, TypicalReply, excerpt};
 pub use entry::entry;

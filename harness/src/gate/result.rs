@@ -5,9 +5,10 @@ use super::changes::Change;
 use super::detail::{GoldenReplay, Replies, TaskOutcomes};
 use super::details::FeatureDetails;
 use super::finding::{Finding, Level};
+use super::rules::WORDING_MOVED;
 use super::shard::Shard;
 use crate::error::{Error, Exit};
-use crate::role::{Bump, Spent};
+use crate::role::{Bump, Spent, WORDING};
 use crate::stats::{Comparison, Decision, Evidence, Forecast, Moved, NotCompared, Pair};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -249,8 +250,26 @@ impl RoleResult {
         (self.shifted_measures, self.fields_gone) = (coverage.shifted, coverage.gone);
         self.behavior = comparison.decision.into();
         self.required_bump = self.bump_for_behavior();
+        self.warn_of_terms(&comparison.evidence);
         self.evidence = Some(comparison.evidence);
         self.moved = comparison.moved;
+    }
+
+    /// A shift needs no warning beside it.
+    fn warn_of_terms(&mut self, evidence: &Evidence) {
+        self.findings.retain(|it| !it.is(WORDING_MOVED));
+        let mut parts =
+            evidence.measures.iter().filter(|it| it.name == WORDING).flat_map(|it| &it.parts);
+        if let Some(part) =
+            parts.find(|it| it.behavior.is_none() && self.behavior != Behavior::Shifted)
+        {
+            let finding = WORDING_MOVED.finding(part.says.clone());
+            self.findings.push(finding.next(
+                "a shift?",
+                "set also = [\"wording\"] under [gate]",
+                "gates single terms",
+            ));
+        }
     }
 
     pub fn bump_for_behavior(&self) -> Bump {

@@ -40,6 +40,9 @@ super::finding::declare_rules! {
     SERVED_MODEL_CHANGED = "served-model-changed", Warning, "carriers.md",
         "Under the same `model`, the server named a model that the golden was not recorded on.",
         "Pin a dated model.";
+    WORDING_MOVED = "wording-moved", Warning, "wording.md#single-terms",
+        "A word or phrase is in clearly more or fewer replies than it was. Under `also = [\"wording\"]` that is a shift.",
+        "Read the replies. Gate it with `also`, or name the term in `ignore`.";
     UNREADABLE_REPLIES = "unreadable-replies", Warning, "configuration.md",
         "A fifth or more of the replies have no verdict. If readable replies come to less than the margin, `same` becomes `undecided`.",
         "Fit `[verdict]` to the prompt, or raise `max_tokens`.";

@@ -1,18 +1,43 @@
-//! Whether a reply holds prose, so that a result can say that it was not compared.
+//! The prose of a reply: its text, or the long text in its JSON and its tools' arguments.
 
 use super::json::is_document;
 use super::kinds::{Measure, ParsedReply};
 use super::reasoning::all_but_reasoning;
 use super::values::is_prose;
-use crate::role::{ANSWERED, SampleParts, WORDING, marker};
+use super::{layout, words};
+use crate::role::{ANSWERED, SampleParts, TOOL_CALL, WORDING, marker};
+use serde_json::Value;
 
 pub const MEASURE: Measure = Measure::Parts { read };
 
 fn read(parsed: &ParsedReply, parts: &mut SampleParts) {
     let text = all_but_reasoning(&parsed.reply.text);
     let is_the_answer = parsed.outcome == ANSWERED && !text.trim().is_empty();
-    let is_data = parsed.data.is_some() && is_document(&text);
-    if !is_data && (is_the_answer || is_prose(&text)) {
+    let mut passages = Vec::new();
+    match parsed.data.as_ref().filter(|(form, _)| *form != TOOL_CALL && is_document(&text)) {
+        Some((_, data)) => long_texts(data, &mut passages),
+        None if is_the_answer || is_prose(&text) => {
+            layout::read(&text, parts);
+            passages.push(text.trim());
+        }
+        None => {}
+    }
+    parsed.steps().flatten().for_each(|call| long_texts(&call.arguments, &mut passages));
+    parts.prose = words::prose_of(&passages.join("\n\n"));
+    // It stays where a golden drops the terms, so that a result can still name them as not compared.
+    if parts.prose.is_some() {
         parts.values.insert(WORDING.into(), marker::LONG_TEXT.into());
+    }
+}
+
+fn long_texts<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) if is_prose(text) => found.push(text),
+        Value::Array(items) => items.iter().for_each(|it| long_texts(it, found)),
+        Value::Object(fields) => {
+            let by_name = std::collections::BTreeMap::from_iter(fields);
+            by_name.into_values().for_each(|it| long_texts(it, found));
+        }
+        _ => {}
     }
 }

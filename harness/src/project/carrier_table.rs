@@ -4,7 +4,8 @@ use super::toml_file::TomlFile;
 use super::watch;
 use crate::error::{Error, Result};
 use crate::role::{
-    Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, Edition, NamedCarrier, Prices, Stdin,
+    Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, Edition, NamedCarrier, Prices,
+    Stdin,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -123,7 +124,11 @@ fn is_variable_name(name: &str) -> bool {
 }
 
 /// The config's carriers, by name.
-pub fn resolve_all(tables: BTreeMap<String, CarrierTable>, file: &TomlFile, root: &Path) -> Result<BTreeMap<String, NamedCarrier>> {
+pub fn resolve_all(
+    tables: BTreeMap<String, CarrierTable>,
+    file: &TomlFile,
+    root: &Path,
+) -> Result<BTreeMap<String, NamedCarrier>> {
     let (mut carriers, mut borrowers) = (BTreeMap::new(), Vec::new());
     for (name, table) in tables {
         borrowers.extend(table.through.clone().map(|lender| (name.clone(), lender)));
@@ -134,7 +139,8 @@ pub fn resolve_all(tables: BTreeMap<String, CarrierTable>, file: &TomlFile, root
         let unknown = || Error::unknown("carrier", &lender, carriers.keys().map(String::as_str));
         let lender = carriers.get(&lender).cloned().ok_or_else(unknown).map_err(place)?;
         if matches!(lender.spec.api, Api::Embedded | Api::Command) {
-            let message = format!("carrier `{}` has no server for calls to pass through to", lender.name);
+            let message =
+                format!("carrier `{}` has no server for calls to pass through to", lender.name);
             return Err(place(Error::input(message).remedy("name a carrier with an HTTP API")));
         }
         carriers.entry(name).and_modify(|carrier| carrier.pass_through(&lender));
@@ -270,7 +276,11 @@ impl CarrierTable {
             return mistake(key, "has no meaning for its `api`", "remove it");
         }
         if self.keep_alive && self.stdin == Some(Stdin::Text) {
-            return mistake("stdin", "cannot be \"text\" under `keep_alive`", "remove it: each line is JSON, with the task as `input`");
+            return mistake(
+                "stdin",
+                "cannot be \"text\" under `keep_alive`",
+                "remove it: each line is JSON, with the task as `input`",
+            );
         }
         let in_json = [
             ("model", self.model.is_some() && self.through.is_none()),
@@ -281,7 +291,11 @@ impl CarrierTable {
             ("extra", !self.extra.is_empty()),
         ];
         let (key, _) = in_json.into_iter().find(|it| it.1 && self.stdin == Some(Stdin::Text))?;
-        mistake(key, "reaches no program that reads stdin = \"text\"", "remove it, and set it in the program")
+        mistake(
+            key,
+            "reaches no program that reads stdin = \"text\"",
+            "remove it, and set it in the program",
+        )
     }
 
     fn bad_address(&self) -> Option<Mistake> {

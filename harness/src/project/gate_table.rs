@@ -26,6 +26,8 @@ pub struct GateTable {
     ignore: Option<BTreeSet<String>>,
     /// Measures to gate that are otherwise only reported, such as `input_tokens`.
     also: Option<BTreeSet<String>>,
+    /// Whether `golden/ROLE/replies.json` keeps the text of a typical reply to each task, for reports. If unset, a new role keeps them, and so does one that has the file.
+    keep_replies: Option<bool>,
     /// Whether `unbumped-edit` is a warning or an error.
     pub edits: Option<Edits>,
 }
@@ -40,6 +42,7 @@ impl GateTable {
             numeric_margin: self.numeric_margin.unwrap_or(defaults.numeric_margin),
             ignore: self.ignore.as_ref().unwrap_or(&defaults.ignore).clone(),
             also: self.also.as_ref().unwrap_or(&defaults.also).clone(),
+            keep_replies: self.keep_replies.or(defaults.keep_replies),
         };
         match settings.flaw() {
             Some(flaw) => Err(file.error(&["gate", flaw.key], flaw.message()).remedy(flaw.remedy)),

@@ -69,11 +69,19 @@ impl Checkout {
 
     /// `project` is the project's folder, from the repository's root `top`.
     pub fn at(top: &Path, commit: &str, project: &str) -> Result<Checkout> {
-        let folder = tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
+        let folder =
+            tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
         let tree = folder.path().join("tree");
         let unfetched = check_out(top, commit, folder.path(), &tree)?;
         let root = tree.join(project);
-        Ok(Checkout { commit: commit.into(), top: top.into(), tree, root, unfetched, _folder: folder })
+        Ok(Checkout {
+            commit: commit.into(),
+            top: top.into(),
+            tree,
+            root,
+            unfetched,
+            _folder: folder,
+        })
     }
 }
 
@@ -215,11 +223,17 @@ fn no_base(top: &Path, reference: &str) -> Error {
         .remedy("name the branch that this change is to be merged into, as in --base origin/main, and fetch it")
 }
 
-pub(super) fn git(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+pub(super) fn git(
+    folder: &Path,
+    arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+) -> Result<String> {
     output(command(folder, arguments))
 }
 
-pub(super) fn command(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+pub(super) fn command(
+    folder: &Path,
+    arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+) -> Command {
     let mut command = Command::new("git");
     command.current_dir(folder).args(arguments);
     command

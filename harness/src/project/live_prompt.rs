@@ -15,8 +15,10 @@ pub fn as_edit(project: &Project, role: &str, live: &str) -> Result<Option<Sourc
             .remedy("give --prompt to one of its members"));
     }
     if files.is_empty() && live != definition.prompt {
-        return Err(Error::input(format!("{role} has no prompt file for --prompt to stand in for"))
-            .remedy("make the change in the code that builds its prompt"));
+        return Err(Error::input(format!(
+            "{role} has no prompt file for --prompt to stand in for"
+        ))
+        .remedy("make the change in the code that builds its prompt"));
     }
     if live.trim().is_empty() {
         return Err(Error::input("the text given to --prompt is empty")

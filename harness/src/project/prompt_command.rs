@@ -44,7 +44,13 @@ impl PrintedPrompts {
     }
 
     pub fn by(&self, arguments: &[String], root: &Path) -> Result<String> {
-        let cell = self.printed.lock().expect("nothing panics under this lock").entry(arguments.into()).or_default().clone();
+        let cell = self
+            .printed
+            .lock()
+            .expect("nothing panics under this lock")
+            .entry(arguments.into())
+            .or_default()
+            .clone();
         let printed = cell.get_or_init(|| {
             let relocation = self.base.as_ref().map(|it| it.relocation(arguments)).transpose()?;
             prompt(arguments, root, relocation.as_ref())
@@ -57,7 +63,10 @@ impl BaseCode {
     fn relocation(&self, arguments: &[String]) -> Result<Relocation> {
         runs_elsewhere(arguments).map_or(Ok(()), |why| Err(Error::input(why)))?;
         let code = self.code.get_or_init(|| {
-            let changed = git::git(&self.top, ["diff", "-z", "--name-only", "--no-renames", &self.commit, "--"])?;
+            let changed = git::git(
+                &self.top,
+                ["diff", "-z", "--name-only", "--no-renames", &self.commit, "--"],
+            )?;
             let changed: Vec<String> = changed.split_terminator('\0').map(String::from).collect();
             OldCode::new(Checkout::at(&self.top, &self.commit, &self.folder)?, &changed)
         });
@@ -71,7 +80,9 @@ impl BaseCode {
 fn prompt(arguments: &[String], root: &Path, relocation: Option<&Relocation>) -> Result<String> {
     let secrets = Secrets::of_environment();
     let origin = relocation.map(|it| format!(" ({})", it.origin)).unwrap_or_default();
-    let failed = |why: &str| Error::input(secrets.scrub_message(&format!("`{}` {why}{origin}", arguments.join(" "))));
+    let failed = |why: &str| {
+        Error::input(secrets.scrub_message(&format!("`{}` {why}{origin}", arguments.join(" "))))
+    };
     let done = run(arguments, root, relocation);
     let has_answered = done.as_ref().is_ok_and(|it| it.status.success());
     if let Some(why) = relocation.and_then(|it| relocated::objection(it, has_answered)) {
@@ -83,7 +94,8 @@ fn prompt(arguments: &[String], root: &Path, relocation: Option<&Relocation>) ->
         Ok(done) => return Err(failed(&done.complaint()).remedy(how)),
         Err(why) => return Err(failed(&why.to_string()).remedy(how)),
     };
-    let text = String::from_utf8(stdout).map_err(|_| failed("printed what is not UTF-8").remedy(how))?;
+    let text =
+        String::from_utf8(stdout).map_err(|_| failed("printed what is not UTF-8").remedy(how))?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     if text.trim().is_empty() {
         return Err(failed("printed nothing").remedy(how));
@@ -95,18 +107,25 @@ fn prompt(arguments: &[String], root: &Path, relocation: Option<&Relocation>) ->
     Ok(text)
 }
 
-fn run(arguments: &[String], root: &Path, relocation: Option<&Relocation>) -> Result<Finished, Unfinished> {
+fn run(
+    arguments: &[String],
+    root: &Path,
+    relocation: Option<&Relocation>,
+) -> Result<Finished, Unfinished> {
     let moved = |it: &String| relocation.map_or(it.clone(), |to| to.moved(it));
     let arguments: Vec<String> = arguments.iter().map(moved).collect();
-    let set = relocation.iter().flat_map(|it| &it.environment).map(|(name, value)| (&**name, &**value));
+    let set =
+        relocation.iter().flat_map(|it| &it.environment).map(|(name, value)| (&**name, &**value));
     // On Windows, Python would print to a pipe in the system's code page.
     let environment: Vec<(&str, &str)> = set.chain([("PYTHONIOENCODING", "utf-8")]).collect();
     let folder = relocation.map_or(root, |it| &it.folder);
-    let process = Process { arguments: &arguments, folder, environment: &environment, timeout: TIMEOUT };
+    let process =
+        Process { arguments: &arguments, folder, environment: &environment, timeout: TIMEOUT };
     // A role may be read from within a runtime, and a thread can have only one.
     let on_own_runtime = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         runtime.map_err(Unfinished::CannotStart)?.block_on(process.run(b""))
     };
-    std::thread::scope(|scope| scope.spawn(on_own_runtime).join()).expect("running a program does not panic")
+    std::thread::scope(|scope| scope.spawn(on_own_runtime).join())
+        .expect("running a program does not panic")
 }

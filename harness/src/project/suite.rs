@@ -267,13 +267,17 @@ impl<'a> SuiteReader<'a> {
                 .remedy("add [[steps]]"));
         }
         if !suite.prompt_command.is_empty() {
-            let mut prompt = self.printed_prompt().map_err(|error| file.place(&["prompt_command"], error))?;
+            let mut prompt =
+                self.printed_prompt().map_err(|error| file.place(&["prompt_command"], error))?;
             let carriers = self.carriers(&mut prompt)?;
             return Ok((self.definition(prompt.definition)?, carriers));
         }
         // A program has its prompt in its code. A mistake in a carrier's name is reported below.
-        let needs_prompt = |name: &String| project.carrier(name).is_ok_and(|it| it.spec.command.is_none());
-        if suite.prompt.0.is_empty() && (suite.carrier.0.is_empty() || suite.carrier.0.iter().any(needs_prompt)) {
+        let needs_prompt =
+            |name: &String| project.carrier(name).is_ok_and(|it| it.spec.command.is_none());
+        if suite.prompt.0.is_empty()
+            && (suite.carrier.0.is_empty() || suite.carrier.0.iter().any(needs_prompt))
+        {
             return Err(file.error(&[], "`prompt` is missing").remedy(
                 "add prompt = …, or [[steps]] for a pipeline; docs/configuration.md shows an example",
             ));
@@ -294,10 +298,12 @@ impl<'a> SuiteReader<'a> {
     fn printed_prompt(&self) -> Result<prompt::Prompt> {
         let SuiteReader { project, suite, .. } = self;
         if !suite.prompt.0.is_empty() {
-            return Err(Error::input("the suite has both `prompt` and `prompt_command`").remedy("remove one"));
+            return Err(Error::input("the suite has both `prompt` and `prompt_command`")
+                .remedy("remove one"));
         }
         let text = project.printed.by(&suite.prompt_command, &project.root)?;
-        let definition = Definition { prompt: text, template: suite.template, ..Definition::default() };
+        let definition =
+            Definition { prompt: text, template: suite.template, ..Definition::default() };
         Ok(prompt::Prompt { definition, ..prompt::Prompt::default() })
     }
 

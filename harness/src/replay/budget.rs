@@ -63,7 +63,8 @@ impl Budget {
         let spent = |limit: String| {
             Error::unfinished(format!("stopped at {limit}")).resumable("to go on from here")
         };
-        if let Some(most) = self.limits.max_calls.filter(|&most| self.attempts.get() + calls > most) {
+        if let Some(most) = self.limits.max_calls.filter(|&most| self.attempts.get() + calls > most)
+        {
             return Err(spent(match calls {
                 1 => format!("--max-calls, after {}", plural(most, "call")),
                 _ => format!("--max-calls {most}, which leaves too few for another run"),

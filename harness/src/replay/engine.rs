@@ -6,7 +6,10 @@ use super::throttle::Throttle;
 use crate::carrier;
 use crate::error::{Error, Result};
 use crate::project::{Project, first_changed};
-use crate::role::{CarrierSpec, Definition, Relocation, Api, History, NamedCarrier, Program, Renderer, Reply, Request, Role, hash};
+use crate::role::{
+    Api, CarrierSpec, Definition, History, NamedCarrier, Program, Relocation, Renderer, Reply,
+    Request, Role, hash,
+};
 use crate::store::{Commit, RunLocks, goldens};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -149,7 +152,11 @@ impl<'a> Engine<'a> {
     }
 
     /// The checkout that a role's program is run from, where the project has changed its code since.
-    pub fn relocation(&self, of: (&str, &Definition), carrier: &CarrierSpec) -> Result<Option<Relocation>> {
+    pub fn relocation(
+        &self,
+        of: (&str, &Definition),
+        carrier: &CarrierSpec,
+    ) -> Result<Option<Relocation>> {
         self.old_checkouts.relocation(&self.project.root, of, carrier, &|it| self.progress.warn(it))
     }
 

@@ -73,7 +73,9 @@ impl Lacking {
             measured.map_or(self.guessed_output, |(tokens, calls)| tokens.div_ceil(calls.max(1)));
         let input = self.input_tokens.checked_div(self.samples).unwrap_or(output);
         let runs = golden.map(|it| it.spent).filter(|spent| self.is_run && spent.samples > 0);
-        let (input, output) = runs.and_then(|it| it.tokens().map(|all| (all.input / it.samples, all.output / it.samples))).unwrap_or((input, output));
+        let (input, output) = runs
+            .and_then(|it| it.tokens().map(|all| (all.input / it.samples, all.output / it.samples)))
+            .unwrap_or((input, output));
         let usage = Usage { input, output, ..Usage::default() };
         let calls = |samples: u64| {
             runs.map_or(samples, |it| {

@@ -19,7 +19,9 @@ impl OldCheckouts {
         carrier: &CarrierSpec,
         warn: &dyn Fn(&str),
     ) -> Result<Option<Relocation>> {
-        let Some(code) = RecordedCode::if_changed(root, definition, carrier) else { return Ok(None) };
+        let Some(code) = RecordedCode::if_changed(root, definition, carrier) else {
+            return Ok(None);
+        };
         let (edited, first) = (code.first_edited().map(String::from), code.changed()[0].clone());
         let mut made = self.0.borrow_mut();
         let known = made.iter().position(|it| it.0 == code);
@@ -37,14 +39,23 @@ impl OldCheckouts {
         match (found, edited) {
             (Ok(relocation), _) => Ok(Some(relocation)),
             (Err(why), Some(file)) => {
-                let message = format!("that version of {role} cannot be replayed: {file} has changed since, and {}", why.message);
+                let message = format!(
+                    "that version of {role} cannot be replayed: {file} has changed since, and {}",
+                    why.message
+                );
                 let remedy = why.remedy.unwrap_or("restore that file for this run".into());
-                Err(Error::unfinished(message).remedy(format!("{remedy}, or else start anew: {} --bump minor", command("accept", role))))
+                Err(Error::unfinished(message).remedy(format!(
+                    "{remedy}, or else start anew: {} --bump minor",
+                    command("accept", role)
+                )))
             }
             // All its own files are still there.
             (Err(why), None) => {
                 if known.is_none() {
-                    warn(&format!("an earlier version of {role} runs beside {first}, which was added since: {}", why.message));
+                    warn(&format!(
+                        "an earlier version of {role} runs beside {first}, which was added since: {}",
+                        why.message
+                    ));
                 }
                 Ok(None)
             }

@@ -20,7 +20,12 @@ pub struct RunMeter<'a> {
 
 impl<'a> RunMeter<'a> {
     /// A run that is stopped halfway is paid for and gives no sample, so it begins only with room for `calls`.
-    pub fn begin(budget: &'a Budget, carrier: &'a str, prices: Option<Prices>, calls: u64) -> Result<Self> {
+    pub fn begin(
+        budget: &'a Budget,
+        carrier: &'a str,
+        prices: Option<Prices>,
+        calls: u64,
+    ) -> Result<Self> {
         budget.reserve(calls)?;
         let (refusal, retried) = Default::default();
         Ok(RunMeter { budget, carrier, prices, reserved: calls.into(), refusal, retried })

@@ -10,9 +10,9 @@ use super::source::ReplySource;
 use super::throttle::Halt;
 use crate::error::Result;
 use crate::gate::{RoleResult, TypicalReply, excerpt};
-use crate::role::{SentPrompt, 
+use crate::role::{
     CarrierRecord, Contract, Definition, NamedCarrier, Observation, Record, Renderer, Role, Scorer,
-    Spent, Tally, Task, TaskCounts, UNREADABLE,
+    SentPrompt, Spent, Tally, Task, TaskCounts, UNREADABLE,
 };
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use std::future::poll_fn;
@@ -215,7 +215,9 @@ impl<'a> Sampler<'a> {
         }
         let mut ledger = self.source.ledger.borrow_mut();
         ledger.add(paid);
-        ledger.sent.extend(carrier_record.tasks.first().map_or("", |it| &it.id), &carrier_record.sent);
+        ledger
+            .sent
+            .extend(carrier_record.tasks.first().map_or("", |it| &it.id), &carrier_record.sent);
         carrier_record
             .longest_inputs
             .iter()

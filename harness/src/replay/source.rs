@@ -146,7 +146,8 @@ impl<'a> ReplySource<'a> {
         };
         let mut ledger = self.ledger.borrow_mut();
         let calls = call.calls_in(&reply);
-        let mut spent = if calls == 0 { Spent::default() } else { Spent::on_call(&reply, milliseconds) };
+        let mut spent =
+            if calls == 0 { Spent::default() } else { Spent::on_call(&reply, milliseconds) };
         spent.calls = calls;
         ledger.spent += spent;
         if matches!(call.caller, Caller::Subject(_)) {

@@ -115,7 +115,9 @@ impl Throttle {
     ) -> Result<TimedReply> {
         // Until a program has run once, it is not known how many calls a run takes.
         let is_unsized = self.carrier.relayed().is_some() && budget.limits.max_calls.is_some();
-        let goes_alone = is_unsized || request.system.len() >= CACHEABLE_BYTES || budget.limits.max_cost.is_some();
+        let goes_alone = is_unsized
+            || request.system.len() >= CACHEABLE_BYTES
+            || budget.limits.max_cost.is_some();
         let _alone = match goes_alone && self.answers.get() == 0 {
             true => Some(self.first.lock().await).filter(|_| self.answers.get() == 0),
             false => None,
@@ -158,11 +160,12 @@ impl Throttle {
         halt.wait_until(self.paused_until.get()).await?;
         self.dead.borrow().clone().map_or(Ok(()), Err)?;
         let started = Instant::now();
-        let mut answer = self.metered(request, draw, budget, failed).await?.map(|reply| TimedReply {
-            cost: self.prices.zip(reply.tokens()).map(|(prices, usage)| prices.cost(&usage)),
-            latency: started.elapsed(),
-            reply,
-        });
+        let mut answer =
+            self.metered(request, draw, budget, failed).await?.map(|reply| TimedReply {
+                cost: self.prices.zip(reply.tokens()).map(|(prices, usage)| prices.cost(&usage)),
+                latency: started.elapsed(),
+                reply,
+            });
         match &mut answer {
             Ok(answer) => self.count_answer(answer.latency),
             Err(failure) if failure.kind == Fault::RateLimited => self.narrow(started),
@@ -179,7 +182,13 @@ impl Throttle {
     }
 
     /// One attempt, with each model call that it makes taken from the budget.
-    async fn metered(&self, request: &Request, draw: u64, budget: &Budget, failed: &dyn Fn(bool) -> Result<()>) -> Result<Result<Reply, CallError>> {
+    async fn metered(
+        &self,
+        request: &Request,
+        draw: u64,
+        budget: &Budget,
+        failed: &dyn Fn(bool) -> Result<()>,
+    ) -> Result<Result<Reply, CallError>> {
         let Some(program) = self.carrier.relayed() else {
             budget.claim()?;
             let answer = self.carrier.call(request, draw).await;

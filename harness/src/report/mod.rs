@@ -10,6 +10,7 @@ pub mod mermaid;
 mod says;
 mod text;
 mod view;
+mod wording;
 
 pub use figures::expected as expected_bill;
 pub use text::{captured, error as write_error, printable};

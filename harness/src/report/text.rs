@@ -232,6 +232,16 @@ fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<LabelledRow> {
             rows.push(row(&measured.name, format!("{}{note}", part.says)));
         }
     }
+    for (part, task) in super::wording::examples(result).into_iter().take(2) {
+        let line = |text| super::wording::line(text, part.member.as_deref());
+        let before = if task.before.is_empty() {
+            super::wording::NOT_KEPT.into()
+        } else {
+            line(&task.before)
+        };
+        rows.push(row("before", format!("{}: {before}", task.task)));
+        rows.push(row("after", format!("{}: {}", task.task, line(&task.after))));
+    }
     if result.behavior == Behavior::Shifted {
         rows.extend(figures::tags(&evidence.tags).into_iter().map(|text| row("tag", text)));
     }

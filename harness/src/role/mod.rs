@@ -21,8 +21,8 @@ mod relocation;
 mod render;
 mod schema_subset;
 mod scorer;
-mod served;
 mod sent;
+mod served;
 mod settings;
 mod source;
 mod suite;
@@ -30,6 +30,7 @@ mod tally;
 mod task;
 mod values;
 mod version;
+mod wording;
 
 pub use artifact::{Artifact, Details};
 pub use carrier::{
@@ -43,8 +44,8 @@ pub use exchange::{Finish, ModelCall, Reply, Request, SentPrompt, ToolCall, Usag
 pub use lifecycle::{Ending, Lifecycle, Retention, parse_span};
 pub use message::{EarlierCall, Message, Speaker};
 pub use parts::{
-    ARGUMENTS, INPUT_TOKENS, MODEL_CALLS, PartCounts, STEPS, SampleParts, TOOL_ORDER, TOOLS,
-    VALUES, WORDING, called, is_under, marker, members, set_of, split_part, tool_of,
+    ARGUMENTS, INPUT_TOKENS, LAYOUT, MODEL_CALLS, PartCounts, STEPS, SampleParts, TOOL_ORDER,
+    TOOLS, VALUES, WORDING, called, is_under, marker, members, set_of, split_part, tool_of,
 };
 pub use passing::{Passed, shown};
 pub use pipeline::{Merge, OVERSIZED, Part, Pipeline, SKIPPED, Step, is_answer};
@@ -53,8 +54,8 @@ pub use release::{Release, Stamp, draft};
 pub use relocation::{Relocation, is_in_name};
 pub use render::Renderer;
 pub use scorer::{Judge, Program, Scorer, ToolVerdict};
-pub use served::{ALIAS_OF, serves_another};
 pub use sent::FirstPrompts;
+pub use served::{ALIAS_OF, serves_another};
 pub use settings::{MEASURE_NAMES, Settings, VERDICT};
 pub use source::{Encoding, SourceFile, Written};
 pub use suite::{Edits, Role};
@@ -64,6 +65,7 @@ pub use tally::{
 };
 pub use task::{Task, variable_name};
 pub use version::{Bump, VERSION_PATTERN, parse_major, parse_version};
+pub use wording::{Prose, ProseCounts, TermId, TermSet};
 
 /// For `skip_serializing_if`. Leaving defaults out of what is hashed lets a later
 /// release add a field without changing any fingerprint.

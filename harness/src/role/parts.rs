@@ -3,6 +3,7 @@
 //! A part's name is its measure's, then a path, as in `arguments.refund.amount`. Its value in a
 //! sample is a set, which mostly has one member.
 
+use super::wording::{Prose, ProseCounts};
 use super::{histograms, is_default};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,6 +15,7 @@ pub const ARGUMENTS: &str = "arguments";
 pub const MODEL_CALLS: &str = "model_calls";
 pub const INPUT_TOKENS: &str = "input_tokens";
 pub const WORDING: &str = "wording";
+pub const LAYOUT: &str = "layout";
 /// The tools that a sample called, a step a line. Reports show it, and nothing compares it.
 pub const STEPS: &str = "steps";
 
@@ -33,6 +35,7 @@ pub struct SampleParts {
     /// Each has its members on a line each.
     pub values: BTreeMap<String, String>,
     pub numbers: BTreeMap<String, f64>,
+    pub prose: Option<Prose>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,11 +48,16 @@ pub struct PartCounts {
     /// For each numeric part, its values in rising order.
     #[serde(default, skip_serializing_if = "is_default", with = "histograms")]
     pub numbers: BTreeMap<String, Vec<f64>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prose: ProseCounts,
 }
 
 impl PartCounts {
     pub fn add(&mut self, sample: SampleParts) {
         self.samples += 1;
+        if let Some(prose) = sample.prose {
+            self.prose.add(prose);
+        }
         for (name, value) in sample.values {
             *self.values.entry(name).or_default().entry(value).or_default() += 1;
         }
@@ -61,6 +69,7 @@ impl PartCounts {
 
     pub fn absorb(&mut self, other: &PartCounts) {
         self.samples += other.samples;
+        self.prose.absorb(&other.prose);
         for (name, counts) in &other.values {
             let own = self.values.entry(name.clone()).or_default();
             counts
@@ -83,7 +92,9 @@ impl PartCounts {
     pub fn is_possible(&self, most: u32) -> bool {
         let total =
             |counts: &BTreeMap<String, u32>| counts.values().map(|&it| u64::from(it)).sum::<u64>();
-        self.samples <= most && self.values.values().all(|it| total(it) <= self.samples.into())
+        self.samples <= most
+            && self.prose.samples() <= self.samples
+            && self.values.values().all(|it| total(it) <= self.samples.into())
     }
 }
 

@@ -1,6 +1,9 @@
 //! A recorded version: a golden, or a patch with its evidence.
 
-use super::{CarrierSpec, Definition, NamedCarrier, Reply, Scorer, SentPrompt, Tally, Usage, hash, is_default};
+use super::{
+    CarrierSpec, Definition, NamedCarrier, Reply, Scorer, SentPrompt, Settings, Tally, Usage, hash,
+    is_default,
+};
 use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -127,6 +130,11 @@ impl CarrierRecord {
             fingerprint,
             ..CarrierRecord::default()
         }
+    }
+
+    pub fn drop_ungated_prose(&mut self, settings: &Settings) {
+        settings
+            .drop_ungated_prose(&mut Vec::from_iter(self.tasks.iter_mut().map(|it| &mut it.tally)));
     }
 
     pub fn task(&self, id: &str) -> Option<&TaskCounts> {

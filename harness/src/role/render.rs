@@ -218,8 +218,10 @@ impl<'a> Renderer<'a> {
             (None, _) => return Err(lacks(task, INPUT)),
         }
         if carrier.stdin == Stdin::Text && messages.len() > 1 {
-            let message = format!("task `{}` has several messages, and stdin = \"text\" sends one", task.id);
-            return Err(Error::input(message).remedy("remove the examples and earlier turns, or have the program read JSON"));
+            let message =
+                format!("task `{}` has several messages, and stdin = \"text\" sends one", task.id);
+            return Err(Error::input(message)
+                .remedy("remove the examples and earlier turns, or have the program read JSON"));
         }
         let mut choices = if carrier.choose { definition.contract.labels.clone() } else { vec![] };
         choices.sort();

@@ -47,13 +47,17 @@ mod tests {
         let kept = |tasks: Vec<usize>| {
             let mut first = FirstPrompts::default();
             for task in tasks {
-                let call = |system: String| ModelCall { sent: Some(SentPrompt { system, ..SentPrompt::default() }), ..ModelCall::default() };
+                let call = |system: String| ModelCall {
+                    sent: Some(SentPrompt { system, ..SentPrompt::default() }),
+                    ..ModelCall::default()
+                };
                 let model_calls = vec![call("shared".into()), call(format!("own {task}"))];
                 first.note(0, &format!("t{task:02}"), &Reply { model_calls, ..Reply::default() });
             }
             first.to_vec().into_iter().map(|sent| sent.system).collect::<Vec<_>>()
         };
-        let expected: Vec<String> = ["shared".into()].into_iter().chain((0..7).map(|n| format!("own {n}"))).collect();
+        let expected: Vec<String> =
+            ["shared".into()].into_iter().chain((0..7).map(|n| format!("own {n}"))).collect();
         assert_eq!(kept((0..20).collect()), expected);
         assert_eq!(kept((0..20).rev().collect()), expected);
     }

@@ -1,9 +1,10 @@
 //! A suite's gate settings.
 
 use super::parts::{
-    ARGUMENTS, INPUT_TOKENS, MODEL_CALLS, TOOL_ORDER, TOOLS, VALUES, WORDING, is_under, split_part,
+    ARGUMENTS, INPUT_TOKENS, LAYOUT, MODEL_CALLS, TOOL_ORDER, TOOLS, VALUES, WORDING, is_under,
+    split_part,
 };
-use super::tally::{FIELDS, FORM, OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA};
+use super::tally::{ANSWERED, FIELDS, FORM, OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA, Tally};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -23,12 +24,15 @@ pub const MEASURE_NAMES: &[&str] = &[
     ARGUMENTS,
     MODEL_CALLS,
     WORDING,
+    LAYOUT,
     OUTPUT_TOKENS,
     OUTPUT_CHARACTERS,
     INPUT_TOKENS,
 ];
 /// Those that are gated only where `also` names them.
 const ON_REQUEST: &[&str] = &[INPUT_TOKENS];
+/// Those that are so in a role with labels, where prose is beside the point.
+const OF_PROSE: &[&str] = &[WORDING, LAYOUT];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,6 +52,9 @@ pub struct Settings {
     /// Measures to gate that are otherwise only reported.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub also: BTreeSet<String>,
+    /// Whether typical replies are kept beside the golden. It has no say in a decision, and so none in a hash.
+    #[serde(skip)]
+    pub keep_replies: Option<bool>,
 }
 
 fn is_default_numeric_margin(margin: &f64) -> bool {
@@ -63,6 +70,7 @@ impl Default for Settings {
             numeric_margin: NUMERIC_MARGIN,
             ignore: BTreeSet::new(),
             also: BTreeSet::new(),
+            keep_replies: None,
         }
     }
 }
@@ -109,6 +117,26 @@ impl Settings {
         !self.ignores_part(name) && (!ON_REQUEST.contains(&measure) || self.also.contains(measure))
     }
 
+    /// The same, in the role that these are the counts of.
+    pub fn gates_in<'a>(&self, name: &str, mut tallies: impl Iterator<Item = &'a Tally>) -> bool {
+        let measure = split_part(name).0;
+        self.gates(name)
+            && (!OF_PROSE.contains(&measure)
+                || self.also.contains(measure)
+                || tallies.any(|it| it.outcomes.contains_key(ANSWERED)))
+    }
+
+    /// Drops the terms of prose that is not gated, which would be most of a golden. A step's never is.
+    pub fn drop_ungated_prose(&self, tallies: &mut [&mut Tally]) {
+        let is_gated = self.gates_in(WORDING, tallies.iter().map(|it| &**it));
+        for tally in tallies {
+            tally.steps.values_mut().for_each(|step| step.parts.prose = Default::default());
+            if !is_gated {
+                tally.parts.prose = Default::default();
+            }
+        }
+    }
+
     /// Whether the length of even a short reply is gated.
     pub fn gates_any_length(&self) -> bool {
         self.also.contains(OUTPUT_TOKENS) || self.also.contains(OUTPUT_CHARACTERS)
@@ -125,6 +153,12 @@ impl Settings {
             flaw("samples", "from 1 to 10000", "20 suits most roles")
         } else if !(self.numeric_margin > 0.0 && self.numeric_margin < 10.0) {
             flaw("numeric_margin", "above 0 and below 10", "it is a share: write 0.25 for 25%")
+        } else if self.also.contains("meaning") {
+            flaw(
+                "also",
+                "a list of measures, and `meaning` is not one",
+                "no measure uses an embedding: `wording` compares prose by its words, and a judge by its meaning",
+            )
         } else if !self.also.iter().all(|name| MEASURE_NAMES.contains(&name.as_str())) {
             flaw("also", "a list of measures", "write, for one, also = [\"input_tokens\"]")
         } else {

@@ -1,6 +1,6 @@
 //! What the samples of one task came to.
 
-use super::parts::{PartCounts, SampleParts};
+use super::parts::{PartCounts, SampleParts, WORDING};
 use super::{histograms, is_default};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -108,6 +108,11 @@ impl Tally {
     /// Whether its replies were measured by a release that read no parts.
     pub fn lacks_parts(&self) -> bool {
         self.parts.samples == 0 && !(self.numbers.is_empty() && self.facets.is_empty())
+    }
+
+    /// Whether its replies held prose whose terms were not kept, since nothing gated them then.
+    pub fn lacks_prose(&self) -> bool {
+        self.parts.having(WORDING) > self.parts.prose.samples()
     }
 
     /// The first by name, of those that tie.

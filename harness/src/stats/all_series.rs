@@ -137,7 +137,8 @@ fn categories<'a>(pairs: &[&Pair<'a>], settings: &Settings) -> Vec<Series<'a>> {
         Series { measure, kind: Kind::Facet, tables, is_gated, takes_budget: is_gated, part }
     };
     let varying = parts::varying(pairs);
-    let is_gated = |key: &PartKey| !settings.ignores_part(&parts::ignorable(*key));
+    let tallies = || pairs.iter().flat_map(|it| [it.before, it.after]);
+    let is_gated = |key: &PartKey| settings.gates_in(&parts::ignorable(*key), tallies());
     let mut all = Vec::new();
     for measure in BTreeSet::from_iter(varying.keys().map(|key| split_part(key.name).0)) {
         let own = || varying.iter().filter(|(key, _)| split_part(key.name).0 == measure);

@@ -1,6 +1,6 @@
 //! What goes into a decision, and what comes out.
 
-use crate::role::{Lost, Settings, Tally};
+use crate::role::{Lost, Settings, Tally, TermId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -94,9 +94,9 @@ pub struct Coverage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TaskShift {
     pub task: String,
-    /// The value that fell most, or a number's median.
+    /// The value that fell most, a number's median, or for `wording` a typical reply if its text is at hand.
     pub before: String,
-    /// The value that rose most, or a number's median.
+    /// The value that rose most, a number's median, or for `wording` a typical reply.
     pub after: String,
     /// The commonest sequence of tool calls on each side.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -113,6 +113,8 @@ pub struct PartShift {
     /// Where the part is a set, the member that came or went.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub member: Option<String>,
+    #[serde(skip)]
+    pub term: Option<TermId>,
     /// Whether it was compared by its size.
     pub is_number: bool,
     /// What this part alone says, if it is gated.

@@ -6,9 +6,9 @@ use super::ids::NEVER_REPEATS;
 use super::parts;
 use super::series::measured_pairs;
 use crate::role::{
-    ARGUMENTS, FIELDS, FORM, INPUT_TOKENS, MEASURE_NAMES, OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA,
-    STEPS, Settings, TOOL_CALL, TOOL_ORDER, TOOLS, Tally, VALUES, VERDICT, WORDING, marker,
-    members, split_part,
+    ANSWERED, ARGUMENTS, FIELDS, FORM, INPUT_TOKENS, LAYOUT, MEASURE_NAMES, OUTPUT_CHARACTERS,
+    OUTPUT_TOKENS, SCHEMA, STEPS, Settings, TOOL_CALL, TOOL_ORDER, TOOLS, Tally, VALUES, VERDICT,
+    WORDING, marker, members, split_part,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,6 +24,12 @@ fn held(tally: &Tally) -> BTreeSet<&str> {
     let mut held: BTreeSet<&str> =
         names.map(|name| split_part(name).0).filter(|it| *it != STEPS).collect();
     held.extend(has_json(tally).then_some(VALUES));
+    if tally.lacks_parts()
+        && tally.outcomes.contains_key(ANSWERED)
+        && !tally.facets.contains_key(FORM)
+    {
+        held.extend([WORDING, LAYOUT]);
+    }
     if held.contains(TOOLS) || tally.facets.get(FORM).is_some_and(|it| it.contains_key(TOOL_CALL)) {
         held.extend([TOOLS, TOOL_ORDER, ARGUMENTS]);
     }
@@ -40,11 +46,18 @@ fn listed(whys: BTreeMap<String, &str>) -> Vec<NotCompared> {
 
 /// The measures that would be gated, had a golden's samples been read for them.
 pub fn unrecorded<'a>(
-    golden: impl Iterator<Item = &'a Tally>,
+    golden: impl Iterator<Item = &'a Tally> + Clone,
     settings: &Settings,
 ) -> Vec<NotCompared> {
-    let lacking =
-        golden.filter(|it| it.lacks_parts()).flat_map(held).filter(|it| settings.gates(it));
+    let lacks = |tally: &'a Tally| match tally.lacks_parts() {
+        true => {
+            let asked_for = [WORDING, LAYOUT].into_iter().filter(|it| settings.also.contains(*it));
+            held(tally).into_iter().chain(asked_for).collect()
+        }
+        false => Vec::from_iter(tally.lacks_prose().then_some(WORDING)),
+    };
+    let lacking = BTreeSet::from_iter(golden.clone().flat_map(lacks)).into_iter();
+    let lacking = lacking.filter(|it| settings.gates_in(it, golden.clone()));
     listed(lacking.map(|name| (name.into(), NOT_RECORDED)).collect())
 }
 
@@ -117,10 +130,17 @@ impl Coverage {
 
         for name in tallies().flat_map(held).collect::<BTreeSet<_>>() {
             let why = match name {
-                WORDING => "no measure reads prose",
                 _ if settings.ignores(name) => IGNORED,
-                _ if !settings.gates(name) => NOT_ASKED_FOR,
+                _ if !settings.gates_in(name, tallies()) => NOT_ASKED_FOR,
                 _ if !are_read => NOT_RECORDED,
+                WORDING if tallies().any(Tally::lacks_prose) => NOT_RECORDED,
+                WORDING
+                    if !pairs.iter().any(|it| {
+                        [it.before, it.after].iter().all(|it| it.parts.having(name) > 0)
+                    }) =>
+                {
+                    "no task has prose on both sides"
+                }
                 INPUT_TOKENS
                     if !pairs.iter().any(|it| {
                         [it.before, it.after].iter().all(|it| held(it).contains(name))
@@ -134,6 +154,12 @@ impl Coverage {
                 }
             };
             whys.insert(name.into(), why);
+        }
+        if compared.contains(WORDING) && !settings.also.contains(WORDING) {
+            whys.insert(
+                "wording.(terms)".into(),
+                "single terms only warn, since `also` does not name `wording`",
+            );
         }
         let is_under_compared = |name: &&String| {
             !compared.contains(name.as_str()) && compared.contains(split_part(name).0)
@@ -169,6 +195,7 @@ fn in_order(names: BTreeSet<&str>) -> Vec<String> {
 
 /// The parts of which only the type is compared, or nothing.
 fn hidden_parts(pairs: &[&Pair], settings: &Settings) -> BTreeMap<String, &'static str> {
+    let reads_prose = settings.gates_in(WORDING, pairs.iter().map(|it| it.before));
     let mut whys = BTreeMap::new();
     for (name, places) in parts::places(pairs) {
         let own = Vec::from_iter(places.iter().map(|&at| pairs[at]));
@@ -183,7 +210,7 @@ fn hidden_parts(pairs: &[&Pair], settings: &Settings) -> BTreeMap<String, &'stat
                     .then_some(IGNORED)
             }
             None if is_random(&own, name) => Some(NEVER_REPEATS),
-            None if has_long_text => Some("some of it is prose"),
+            None if has_long_text => (!reads_prose).then_some("some of it is prose"),
             why => why,
         };
         whys.extend(why.map(|why| (name.to_owned(), why)));

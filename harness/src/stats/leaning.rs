@@ -1,8 +1,9 @@
 //! Which way each task moved in a shift, so that a fresh sample can be counted as having moved or not.
 
 use super::ids::numbers_of;
+use super::wording::WordingMarks;
 use super::{Comparison, Decision, DecisionRule, Hits, Look, Pair, PartShift, compare};
-use crate::role::{TOOLS, Tally, is_under, members};
+use crate::role::{TOOLS, Tally, WORDING, is_under, members};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a shift is followed by.
@@ -32,6 +33,7 @@ pub struct Leaning<'a> {
     rose: bool,
     /// The place of its part, where parts are followed.
     part: Option<usize>,
+    wording: Option<WordingMarks>,
     /// How much commoner such samples grew.
     gap: f64,
 }
@@ -93,8 +95,9 @@ impl Followed {
     /// How many of a task's samples moved the way of the shift.
     pub fn hits(&self, leaning: &Leaning, tally: &Tally) -> Hits {
         let part = leaning.part.map(|at| &self.parts()[at]);
-        let hits = if matches!(self, Followed::Number { .. }) || part.is_some_and(|it| it.is_number)
-        {
+        let hits = if let Some(marks) = &leaning.wording {
+            marks.hits(&tally.parts.prose)
+        } else if matches!(self, Followed::Number { .. }) || part.is_some_and(|it| it.is_number) {
             let is_past =
                 |it: &&f64| if leaning.rose { **it > leaning.line } else { **it < leaning.line };
             self.numbers(part, tally).iter().filter(is_past).count() as u32
@@ -124,7 +127,12 @@ impl Followed {
         });
         let rose = if let Followed::Number { rose, .. } = self { *rose } else { new > old };
         let (values, line) = (after.into_keys().collect(), old.midpoint(new));
-        let leaning = Leaning { task: pair.task, values, line, rose, part: place, gap: 0.0 };
+        let marks = |it: &PartShift| {
+            WordingMarks::of(it.term, &pair.before.parts.prose, &pair.after.parts.prose)
+        };
+        let wording = part.filter(|_| self.name() == WORDING).map(marks);
+        let leaning =
+            Leaning { task: pair.task, values, line, rose, part: place, wording, gap: 0.0 };
         let gap =
             self.hits(&leaning, pair.after).share() - self.hits(&leaning, pair.before).share();
         Leaning { gap, ..leaning }

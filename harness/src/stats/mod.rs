@@ -4,7 +4,7 @@
 //! `bounds` how large the shift may be, and `permutation` whether chance could explain it.
 //! `series` brings the reply's form and its `numbers` into the same shape, and `critical` and `loss`
 //! test what is too small a part of the suite to reach the margin. `parts` does the same for values and
-//! tool calls, less their `ids`, and `coverage` says what was left out.
+//! tool calls, less their `ids`, and `coverage` says what was left out. `wording` compares prose.
 
 mod all_series;
 mod bounds;
@@ -43,6 +43,7 @@ mod surprise;
 mod table;
 mod unpaired;
 mod unseen;
+mod wording;
 
 pub use comparison::*;
 pub use contrast::{chance_of_lead, hit_rate, lead};

@@ -67,6 +67,7 @@ pub fn of(
         PartShift {
             name: ignorable(key),
             member: key.member.map(String::from),
+            term: None,
             is_number,
             behavior,
             says,

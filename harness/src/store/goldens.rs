@@ -1,6 +1,6 @@
 //! `golden/<role>/<version>.json`: one file for each recorded version.
 
-use super::{check_format, layout};
+use super::{check_format, layout, replies};
 use crate::error::{Error, Result, suggest};
 use crate::role::{CarrierRecord, Head, History, Record, parse_version};
 use memchr::memmem;
@@ -105,10 +105,11 @@ pub fn read(root: &Path, role: &str, version: &Version) -> Result<Record> {
         }
         bytes => bytes.map_err(|cause| Error::in_file(&path, cause))?,
     };
-    let record = parse(&bytes, &path)?;
+    let mut record = parse(&bytes, &path)?;
     if record.version != *version {
         return Err(damaged(&path, format!("it holds version {}", record.version)));
     }
+    replies::attach(root, role, &mut record);
     Ok(record)
 }
 

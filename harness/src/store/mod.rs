@@ -7,6 +7,7 @@ pub mod goldens;
 mod layout;
 mod lock;
 mod naming;
+pub mod replies;
 mod report_file;
 mod samples;
 mod waiting;

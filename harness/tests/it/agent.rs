@@ -33,7 +33,12 @@ fn an_edit_of_its_code_is_replayed_and_without_git_its_old_code_cannot_be() {
         assert_eq!(findings(&result), ["error[unbumped-shift]"]);
         assert_eq!(result["changes"][0]["summary"], edited);
         project.write(TASKS, tasks_csv(0..21));
-        project.run("record").exits(4).says(&format!("{edited} has changed")).says("no git repository").says("--bump minor");
+        project
+            .run("record")
+            .exits(4)
+            .says(&format!("{edited} has changed"))
+            .says("no git repository")
+            .says("--bump minor");
     }
 }
 

@@ -205,8 +205,10 @@ fn a_real_ollama_reads_a_tools_result_through_each_api() {
 #[test]
 #[ignore = "needs Ollama, a model and the providers' SDKs, which .ci/ollama and .ci/sdks install"]
 fn a_real_ollama_gates_an_agent_through_its_own_sdk() {
-    let ollama = Ollama::start(&named_path("ROLEDRIFT_OLLAMA"), &named_path("ROLEDRIFT_OLLAMA_MODEL"));
-    let (url, python) = (format!("http://{}/v1", ollama.address), named_path("ROLEDRIFT_SDK_PYTHON"));
+    let ollama =
+        Ollama::start(&named_path("ROLEDRIFT_OLLAMA"), &named_path("ROLEDRIFT_OLLAMA_MODEL"));
+    let (url, python) =
+        (format!("http://{}/v1", ollama.address), named_path("ROLEDRIFT_SDK_PYTHON"));
     let recorded = |api, code: &str, tasks| {
         let project = agent_project(&url, api, &[python.to_str().unwrap(), "agent.py"], tasks);
         project.append(CONFIG, "model = \"smol\"\nconcurrency = 1\n");
@@ -214,8 +216,14 @@ fn a_real_ollama_gates_an_agent_through_its_own_sdk() {
         assert_eq!(project.result("record", 0)["calls"], 2 * tasks);
         for sample in samples(&project) {
             let reply = &sample["model_calls"][0]["reply"];
-            assert_eq!(reply["text"].as_str().unwrap().trim(), sample["text"].as_str().unwrap().trim());
-            assert!(reply["model"] == "smol" && sample["usage"]["input"].as_u64() > Some(10), "{sample}");
+            assert_eq!(
+                reply["text"].as_str().unwrap().trim(),
+                sample["text"].as_str().unwrap().trim()
+            );
+            assert!(
+                reply["model"] == "smol" && sample["usage"]["input"].as_u64() > Some(10),
+                "{sample}"
+            );
         }
         project
     };

@@ -156,7 +156,14 @@ impl Endpoint {
         }
     }
 
-    fn interpret(&self, response: &Response, body: &Value, bypass: Bypass, draw: u64, dialect: &dyn Dialect) -> Result<Reply, CallError> {
+    fn interpret(
+        &self,
+        response: &Response,
+        body: &Value,
+        bypass: Bypass,
+        draw: u64,
+        dialect: &dyn Dialect,
+    ) -> Result<Reply, CallError> {
         let (status, headers) = (response.status(), response.headers());
         let read = match status.is_success() && !faults::holds_error(body) {
             true => self.whole(dialect.read(body), draw),

@@ -93,7 +93,9 @@ impl Secrets {
     pub fn replaced(&self, value: &str, token: &str) -> Option<String> {
         let is_in = |secret: &&String| match secret.len() {
             TELLING_START.. => value.contains(*secret),
-            length => length >= SHORTEST_IN_REPLY && value.split_whitespace().any(|it| it == *secret),
+            length => {
+                length >= SHORTEST_IN_REPLY && value.split_whitespace().any(|it| it == *secret)
+            }
         };
         let mut found = self.values.iter().filter(is_in).peekable();
         found.peek()?;

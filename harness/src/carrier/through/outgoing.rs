@@ -79,7 +79,12 @@ impl Destination {
     }
 
     /// Refuses a call that could not be served, or whose reply would not be seen.
-    fn admit(&self, api: Option<ModelApi>, headers: &HeaderMap, json: &Value) -> Result<(), CallError> {
+    fn admit(
+        &self,
+        api: Option<ModelApi>,
+        headers: &HeaderMap,
+        json: &Value,
+    ) -> Result<(), CallError> {
         let refused = |what: &str, remedy: &str| {
             Err(CallError::new(Fault::Fatal, format!("the program {what}")).remedy(remedy))
         };
@@ -91,11 +96,16 @@ impl Destination {
             let (called, name, served) = (api.name(), &self.name, self.api.name());
             return refused(
                 &format!("called the `{called}` API, and carrier `{name}` serves `{served}`"),
-                &format!("calls are not translated: pass them through a carrier with api = \"{called}\""),
+                &format!(
+                    "calls are not translated: pass them through a carrier with api = \"{called}\""
+                ),
             );
         }
         if !json.is_object() {
-            return refused("sent a call that is not a JSON object", "have it send plain JSON, not compressed");
+            return refused(
+                "sent a call that is not a JSON object",
+                "have it send plain JSON, not compressed",
+            );
         }
         if json["background"] == true {
             return refused("asked for a reply in the background", "have it wait for the reply");
@@ -103,10 +113,16 @@ impl Destination {
         Ok(())
     }
 
-    fn url(&self, version: Option<&str>, path: &str, query: Option<&str>) -> Result<Url, CallError> {
+    fn url(
+        &self,
+        version: Option<&str>,
+        path: &str,
+        query: Option<&str>,
+    ) -> Result<Url, CallError> {
         let mut folder = self.base.path().trim_end_matches('/').to_owned();
         // Gemini has several versions at once, and the choice is the program's.
-        if let (ModelApi::Gemini, Some(asked), Some((above, own))) = (self.api, version, folder.rsplit_once('/'))
+        if let (ModelApi::Gemini, Some(asked), Some((above, own))) =
+            (self.api, version, folder.rsplit_once('/'))
             && is_version(own)
         {
             folder = format!("{above}/{asked}");

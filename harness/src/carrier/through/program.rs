@@ -39,7 +39,9 @@ impl RelayedProgram {
         Ok(RelayedProgram {
             relay: Relay::open(through, model)?,
             may_repeat: carrier.connection.retries.is_some_and(|retries| retries > 0),
-            concurrency: agent.concurrency().min(through.connection.concurrency.unwrap_or(usize::MAX)),
+            concurrency: agent
+                .concurrency()
+                .min(through.connection.concurrency.unwrap_or(usize::MAX)),
             runs: watch::Sender::new(RunsSoFar::default()),
             waiting: Mutex::default(),
             agent,
@@ -47,14 +49,22 @@ impl RelayedProgram {
     }
 
     /// Draws one sample, at an address that no other is using.
-    pub async fn run<M: Meter + ?Sized>(&self, request: &Request, meter: &M) -> Result<Reply, CallError> {
+    pub async fn run<M: Meter + ?Sized>(
+        &self,
+        request: &Request,
+        meter: &M,
+    ) -> Result<Reply, CallError> {
         let mut server = self.server().await.map_err(|cause| {
-            CallError::new(Fault::Fatal, format!("cannot listen on the loopback interface: {cause}"))
+            CallError::new(
+                Fault::Fatal,
+                format!("cannot listen on the loopback interface: {cause}"),
+            )
         })?;
         let environment = self.relay.environment(&server);
         let environment = borrowed(&environment);
         self.runs.send_modify(|runs| runs.under_way += 1);
-        let (printed, traffic) = self.relay.serve(&mut server, meter, self.agent.answer(request, &environment)).await;
+        let (printed, traffic) =
+            self.relay.serve(&mut server, meter, self.agent.answer(request, &environment)).await;
         if self.agent.stays_alive() && printed.is_ok() && traffic.fault().is_none() {
             self.waiting().push(server);
         } else {
@@ -86,11 +96,17 @@ impl RelayedProgram {
         self.waiting.lock().expect("nothing panics under this lock")
     }
 
-    async fn sample(&self, printed: Result<Reply, CallError>, traffic: Traffic) -> Result<Reply, CallError> {
+    async fn sample(
+        &self,
+        printed: Result<Reply, CallError>,
+        traffic: Traffic,
+    ) -> Result<Reply, CallError> {
         // Whatever the program made of it: an answer that it wrote around a fault is no sample.
         if let Some(fault) = traffic.fault() {
             let gave_up = traffic.fault.is_none();
-            return Err(self.after_a_call(printed.err().filter(|_| gave_up).unwrap_or(fault.clone())));
+            return Err(
+                self.after_a_call(printed.err().filter(|_| gave_up).unwrap_or(fault.clone()))
+            );
         }
         if traffic.begun == 0 {
             return self.without_a_call(printed, &traffic).await;
@@ -111,23 +127,36 @@ impl RelayedProgram {
         if self.may_repeat || !error.kind.may_pass() {
             return error;
         }
-        let once = "a program that has made a call is run again only if its own carrier sets `retries`";
-        let remedy = error.remedy.as_ref().map_or(once.into(), |remedy| format!("{remedy}; {once}"));
+        let once =
+            "a program that has made a call is run again only if its own carrier sets `retries`";
+        let remedy =
+            error.remedy.as_ref().map_or(once.into(), |remedy| format!("{remedy}; {once}"));
         CallError { kind: Fault::Unrepeatable, ..error }.remedy(remedy)
     }
 
     /// A program may answer some tasks by itself, but one that never calls is calling somewhere else.
-    async fn without_a_call(&self, printed: Result<Reply, CallError>, traffic: &Traffic) -> Result<Reply, CallError> {
+    async fn without_a_call(
+        &self,
+        printed: Result<Reply, CallError>,
+        traffic: &Traffic,
+    ) -> Result<Reply, CallError> {
         let mut runs = self.runs.subscribe();
         let known = runs.wait_for(|runs| runs.any_has_called || runs.under_way == 0);
         let others_call = known.await.is_ok_and(|runs| runs.any_has_called);
         let remedy = why_no_call(self.relay.api(), traffic.wrong_keys);
         match printed {
-            Ok(reply) if others_call && traffic.wrong_keys == 0 => Ok(Reply { usage: Some(Usage::default()), ..reply }),
-            Ok(_) => Err(CallError::new(Fault::Fatal, "the program made no model call through roledrift").remedy(remedy)),
+            Ok(reply) if others_call && traffic.wrong_keys == 0 => {
+                Ok(Reply { usage: Some(Usage::default()), ..reply })
+            }
+            Ok(_) => Err(CallError::new(
+                Fault::Fatal,
+                "the program made no model call through roledrift",
+            )
+            .remedy(remedy)),
             Err(error) if others_call || error.remedy.is_some() => Err(error),
             Err(error) => {
-                let message = format!("{}, and made no model call through roledrift", error.message);
+                let message =
+                    format!("{}, and made no model call through roledrift", error.message);
                 let kind = if traffic.wrong_keys > 0 { Fault::Fatal } else { error.kind };
                 Err(CallError { message, kind, ..error }.remedy(remedy))
             }
@@ -165,12 +194,18 @@ fn with_calls(printed: Reply, model_calls: Vec<ModelCall>) -> Reply {
         "" => printed.text.is_empty(),
         text => printed.text.contains(text),
     });
-    let finish = last.filter(|_| printed.finish == Finish::Complete).map_or(printed.finish, |last| last.finish);
+    let finish = last
+        .filter(|_| printed.finish == Finish::Complete)
+        .map_or(printed.finish, |last| last.finish);
     Reply { finish, usage, model_calls, ..printed }
 }
 
 impl Carrier for RelayedProgram {
-    fn call<'a>(&'a self, request: &'a Request, _draw: u64) -> BoxFuture<'a, Result<Reply, CallError>> {
+    fn call<'a>(
+        &'a self,
+        request: &'a Request,
+        _draw: u64,
+    ) -> BoxFuture<'a, Result<Reply, CallError>> {
         Box::pin(self.run(request, &Unmetered))
     }
 

@@ -37,7 +37,9 @@ impl Relay {
         let NamedCarrier { name, spec, connection } = carrier;
         let api = ModelApi::of_carrier(spec.api).ok_or_else(|| {
             Error::input(format!("carrier `{name}` has no server for calls to pass through to"))
-                .remedy("name a carrier whose `api` is openai, openai-responses, anthropic or gemini")
+                .remedy(
+                    "name a carrier whose `api` is openai, openai-responses, anthropic or gemini",
+                )
         })?;
         let environment = |name: &str| std::env::var(name).ok();
         let endpoint = Endpoint::open(carrier, api.provider(), api.path(), &environment)?;
@@ -49,7 +51,10 @@ impl Relay {
         let destination = Destination { name: name.clone(), api, base, model, own_headers };
         Ok(Relay {
             upstream: Upstream::new(endpoint, destination, connection.retries),
-            variables: CarrierVariables { keys: keys.cloned().collect(), address: spec.base_url_env.clone() },
+            variables: CarrierVariables {
+                keys: keys.cloned().collect(),
+                address: spec.base_url_env.clone(),
+            },
         })
     }
 
@@ -63,8 +68,9 @@ impl Relay {
 
     /// The variables to give the program that `server` is for.
     pub fn environment(&self, server: &LoopbackServer) -> Vec<(String, String)> {
-        let inherited = std::env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let inherited = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
         self.variables.for_program(server, self.secrets(), inherited)
     }
 
@@ -89,11 +95,15 @@ impl Relay {
                 Arrival::Request(request, respond) => passing.push(run.pass(*request, respond)),
                 Arrival::WrongKey => run.traffic().wrong_keys += 1,
                 Arrival::TooLarge => {
-                    let message = format!("the program sent a request of over {} MiB", REQUEST_LIMIT >> 20);
+                    let message =
+                        format!("the program sent a request of over {} MiB", REQUEST_LIMIT >> 20);
                     run.fail(CallError::new(Fault::Rejected, message));
                 }
                 Arrival::Broken(cause) => {
-                    let error = CallError::new(Fault::Fatal, format!("cannot take the program's call: {cause}"));
+                    let error = CallError::new(
+                        Fault::Fatal,
+                        format!("cannot take the program's call: {cause}"),
+                    );
                     run.fail(error.remedy("lower the carrier's `concurrency`"));
                 }
             }
@@ -103,7 +113,6 @@ impl Relay {
         let traffic = std::mem::take(&mut *run.traffic());
         (ended, traffic)
     }
-
 }
 
 impl<M: Meter + ?Sized> ServedRun<'_, M> {
@@ -118,7 +127,10 @@ impl<M: Meter + ?Sized> ServedRun<'_, M> {
     }
 
     fn safe(&self, error: CallError) -> CallError {
-        CallError { message: one_line(&self.upstream.secrets().scrub_message(&error.message)), ..error }
+        CallError {
+            message: one_line(&self.upstream.secrets().scrub_message(&error.message)),
+            ..error
+        }
     }
 
     /// Notes a fault, and gives what the program is told.
@@ -132,9 +144,12 @@ impl<M: Meter + ?Sized> ServedRun<'_, M> {
 
     async fn pass(&self, request: Request<Bytes>, mut respond: oneshot::Sender<Outbound>) {
         let earlier = self.traffic().fault.clone().filter(|_| !self.meter.outlasts_faults());
-        let outgoing = match earlier.map_or_else(|| self.upstream.destination.address(request), Err) {
+        let outgoing = match earlier.map_or_else(|| self.upstream.destination.address(request), Err)
+        {
             Ok(outgoing) => outgoing,
-            Err(error) => return drop(respond.send(self.refuse(error, None, StatusCode::BAD_REQUEST))),
+            Err(error) => {
+                return drop(respond.send(self.refuse(error, None, StatusCode::BAD_REQUEST)));
+            }
         };
         let (place, answers_before) = {
             let mut traffic = self.traffic();
@@ -155,7 +170,8 @@ impl<M: Meter + ?Sized> ServedRun<'_, M> {
                 answer
             }
             Some(Ok(Begun::Streaming(from, first, claim))) => {
-                let streamed = self.upstream.stream(&outgoing, draw, (from, first, claim), respond).await;
+                let streamed =
+                    self.upstream.stream(&outgoing, draw, (from, first, claim), respond).await;
                 streamed.map_err(|error| self.fail(error)).ok().flatten()
             }
             Some(Err(failed)) => {
@@ -166,15 +182,24 @@ impl<M: Meter + ?Sized> ServedRun<'_, M> {
         };
         self.traffic().given_up.remove(&draw);
         if let (Some(api), Some((reply, response))) = (outgoing.api, answer) {
-            self.meter.answered(&AnsweredCall { api, request: &outgoing.json, response: &response, reply: &reply });
+            self.meter.answered(&AnsweredCall {
+                api,
+                request: &outgoing.json,
+                response: &response,
+                reply: &reply,
+            });
             self.traffic().answers.insert(place, (sent_prompt(api, &outgoing.json), reply));
         }
     }
 
     fn give_up(&self, draw: u64, answers_before: usize, last_failure: Option<CallError>) {
         if last_failure.is_some() || self.traffic().answers.len() == answers_before {
-            let message = format!("the program stopped waiting for carrier `{}`", self.upstream.destination.name);
-            let error = CallError::lost(message).remedy("raise the program's own timeout, or lower the carrier's `concurrency`");
+            let message = format!(
+                "the program stopped waiting for carrier `{}`",
+                self.upstream.destination.name
+            );
+            let error = CallError::lost(message)
+                .remedy("raise the program's own timeout, or lower the carrier's `concurrency`");
             let error = self.safe(last_failure.unwrap_or(error));
             self.traffic().given_up.insert(draw, error);
         }

@@ -14,11 +14,13 @@ pub fn sent_prompt(api: ModelApi, body: &Value) -> SentPrompt {
             (&either(body, &["systemInstruction", "system_instruction"])["parts"], &Value::Null)
         }
     };
-    let in_turns = items(turns).filter(|turn| turn["role"] == "system" || turn["role"] == "developer");
+    let in_turns =
+        items(turns).filter(|turn| turn["role"] == "system" || turn["role"] == "developer");
     let parts = [own_field].into_iter().chain(in_turns.map(|turn| &turn["content"]));
     let system: Vec<String> = parts.map(text_of).filter(|text| !text.is_empty()).collect();
     let declared = items(&body["tools"]).chain(items(&body["functions"])).flat_map(|tool| {
-        match either(tool, &["functionDeclarations", "function_declarations", "function", "custom"]) {
+        match either(tool, &["functionDeclarations", "function_declarations", "function", "custom"])
+        {
             Value::Array(several) => several.as_slice(),
             Value::Null => std::slice::from_ref(tool),
             one => std::slice::from_ref(one),

@@ -51,7 +51,14 @@ impl LoopbackServer {
         let token = format!("sk-roledrift-{:032x}", u128::from_le_bytes(random)).into();
         let (sender, arrivals) = mpsc::unbounded_channel();
         let (address, connections) = (listener.local_addr()?, JoinSet::new());
-        Ok(LoopbackServer { address, token, listener: Some(listener), connections, sender, arrivals })
+        Ok(LoopbackServer {
+            address,
+            token,
+            listener: Some(listener),
+            connections,
+            sender,
+            arrivals,
+        })
     }
 
     /// Nothing is lost if this is cancelled.

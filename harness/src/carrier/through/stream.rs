@@ -95,13 +95,15 @@ fn chat(events: &[Value], says_done: bool) -> Option<Value> {
         for field in ["content", "refusal"] {
             append(&mut message[field], &delta[field]);
         }
-        let legacy = delta["function_call"].is_object().then(|| json!({"function": delta["function_call"]}));
+        let legacy =
+            delta["function_call"].is_object().then(|| json!({"function": delta["function_call"]}));
         for piece in items(&delta["tool_calls"]).chain(&legacy) {
             add_to_calls(&mut calls, piece);
         }
     }
     if !choice["finish_reason"].is_string() {
-        choice["finish_reason"] = (says_done && choice["delta"].is_object()).then_some("stop")?.into();
+        choice["finish_reason"] =
+            (says_done && choice["delta"].is_object()).then_some("stop")?.into();
     }
     message["tool_calls"] = calls.into();
     choice["message"] = message;
@@ -113,7 +115,8 @@ fn chat(events: &[Value], says_done: bool) -> Option<Value> {
 fn add_to_calls(calls: &mut Vec<Value>, piece: &Value) {
     let id = piece["id"].as_str().filter(|id| !id.is_empty());
     let is_its = |call: &&mut Value| {
-        (piece["index"].is_null() || call["index"] == piece["index"]) && id.is_none_or(|id| call["id"] == id)
+        (piece["index"].is_null() || call["index"] == piece["index"])
+            && id.is_none_or(|id| call["id"] == id)
     };
     let Some(call) = calls.iter_mut().rfind(is_its) else {
         calls.extend(piece["function"].is_object().then(|| piece.clone()));
@@ -148,7 +151,9 @@ fn anthropic(events: &[Value]) -> Option<Value> {
                 overlay(&mut body, &event["message"]);
                 overlay(&mut usage, &event["message"]["usage"]);
             }
-            "content_block_start" => overlay(blocks.entry(index).or_insert(json!({})), &event["content_block"]),
+            "content_block_start" => {
+                overlay(blocks.entry(index).or_insert(json!({})), &event["content_block"])
+            }
             "content_block_delta" => {
                 let block = blocks.entry(index).or_insert(json!({}));
                 append(&mut block["text"], &delta["text"]);
@@ -176,7 +181,9 @@ fn gemini(events: &[Value]) -> Option<Value> {
         overlay(&mut candidate, piece);
         for part in items(&piece["content"]["parts"]) {
             let goes_on = |last: &&mut Value| {
-                last["text"].is_string() && part["text"].is_string() && last["thought"] == part["thought"]
+                last["text"].is_string()
+                    && part["text"].is_string()
+                    && last["thought"] == part["thought"]
             };
             match parts.last_mut().filter(goes_on) {
                 Some(last) => append(&mut last["text"], &part["text"]),
@@ -184,7 +191,8 @@ fn gemini(events: &[Value]) -> Option<Value> {
             }
         }
     }
-    let has_ended = candidate["finishReason"].is_string() || body["promptFeedback"]["blockReason"].is_string();
+    let has_ended =
+        candidate["finishReason"].is_string() || body["promptFeedback"]["blockReason"].is_string();
     candidate["content"] = json!({"role": "model", "parts": parts});
     body["candidates"] = json!([candidate]);
     has_ended.then_some(body)
@@ -195,8 +203,11 @@ mod tests {
     use super::*;
 
     fn calls_in(pieces: Value) -> Vec<(String, Value)> {
-        let event = |piece| format!("data:{}\r\n\r\n", json!({"choices": [{"delta": {"tool_calls": [piece]}}]}));
-        let text = format!(": ping\r\n\r\n{}data: [DONE]", items(&pieces).map(event).collect::<String>());
+        let event = |piece| {
+            format!("data:{}\r\n\r\n", json!({"choices": [{"delta": {"tool_calls": [piece]}}]}))
+        };
+        let text =
+            format!(": ping\r\n\r\n{}data: [DONE]", items(&pieces).map(event).collect::<String>());
         let body = assemble(ModelApi::Chat, text.as_bytes()).unwrap();
         let reply = ModelApi::Chat.dialect().read(&body).ok().unwrap();
         reply.tool_calls.into_iter().map(|call| (call.name, call.arguments)).collect()

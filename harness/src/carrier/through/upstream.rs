@@ -61,13 +61,14 @@ impl Upstream {
             let started = Instant::now();
             let (mut error, response) = match self.attempt(outgoing, draw, meter).await {
                 Ok(begun) => {
- self.has_answered.store(true, Relaxed);
- return Ok(begun);
-}
+                    self.has_answered.store(true, Relaxed);
+                    return Ok(begun);
+                }
                 Err(failed) => *failed,
             };
             failures += 1;
-            let retries = self.retries.unwrap_or(error.usual_retries(self.has_answered.load(Relaxed)));
+            let retries =
+                self.retries.unwrap_or(error.usual_retries(self.has_answered.load(Relaxed)));
             if !error.kind.may_pass() || failures > retries {
                 return Err((error, response).into());
             }
@@ -81,20 +82,28 @@ impl Upstream {
         }
     }
 
-    async fn attempt<'a, M: Meter + ?Sized>(&'a self, outgoing: &Outgoing, draw: u64, meter: &'a M) -> Result<Begun<'a, M>, FailedAttempt> {
+    async fn attempt<'a, M: Meter + ?Sized>(
+        &'a self,
+        outgoing: &Outgoing,
+        draw: u64,
+        meter: &'a M,
+    ) -> Result<Begun<'a, M>, FailedAttempt> {
         let bare = |error| FailedAttempt::new((error, None));
         let spent = || bare(CallError::new(Fault::Fatal, "the spending limit is reached"));
         let claim = outgoing.api.map(|_| Claim::take(meter).ok_or_else(spent)).transpose()?;
         let Outgoing { method, url, headers, body, .. } = outgoing;
-        let sent = self.endpoint.forward((method.clone(), url.clone()), headers.clone(), body.clone());
+        let sent =
+            self.endpoint.forward((method.clone(), url.clone()), headers.clone(), body.clone());
         let mut from = sent.await.map_err(bare)?;
         let status = from.response.status();
 
         // On another route, a 404 or the like is the program's own business.
         let is_fault = matches!(status.as_u16(), 401 | 408 | 429 | 500 | 502..);
         let content_type = from.response.headers().get(CONTENT_TYPE);
-        let is_stream = content_type.is_some_and(|it| it.as_bytes().starts_with(b"text/event-stream"))
-            || outgoing.json["stream"] == true && content_type.is_none_or(|it| !it.as_bytes().starts_with(b"application/json"))
+        let is_stream = content_type
+            .is_some_and(|it| it.as_bytes().starts_with(b"text/event-stream"))
+            || outgoing.json["stream"] == true
+                && content_type.is_none_or(|it| !it.as_bytes().starts_with(b"application/json"))
             || url.path().ends_with(":streamGenerateContent")
             || outgoing.api.is_none();
         let dialect = outgoing.api.unwrap_or(self.destination.api).dialect();
@@ -113,14 +122,21 @@ impl Upstream {
         }
         let (read, json) = match serde_json::from_slice(&bytes) {
             Ok(json) => (from.read(&json, draw, &*dialect), json),
-            Err(_) => (from.fail(FailedResponse::NotJson(String::from_utf8_lossy(&bytes).into())), Value::Null),
+            Err(_) => (
+                from.fail(FailedResponse::NotJson(String::from_utf8_lossy(&bytes).into())),
+                Value::Null,
+            ),
         };
         match read {
             Ok(reply) => {
                 claim.into_iter().for_each(|claim| claim.settle(&reply));
                 Ok(Begun::Whole(response, Some((reply, json))))
             }
-            Err(error) => Err((error, Some(response).filter(|_| !status.is_redirection() && !status.is_success())).into()),
+            Err(error) => Err((
+                error,
+                Some(response).filter(|_| !status.is_redirection() && !status.is_success()),
+            )
+                .into()),
         }
     }
 
@@ -151,7 +167,10 @@ impl Upstream {
                 break;
             }
             next = match kept.len() > STREAM_LIMIT {
-                true => Err(CallError::new(Fault::Rejected, format!("a stream is over {} MiB", STREAM_LIMIT >> 20))),
+                true => Err(CallError::new(
+                    Fault::Rejected,
+                    format!("a stream is over {} MiB", STREAM_LIMIT >> 20),
+                )),
                 false => from.chunk().await,
             };
         }
@@ -159,7 +178,10 @@ impl Upstream {
         let Some(api) = outgoing.api else { return Ok(None) };
         tokio::task::yield_now().await;
         let body = stream::assemble(api, &kept).ok_or_else(|| {
-            CallError::lost(format!("carrier `{}` ended a stream before its reply was whole", self.destination.name))
+            CallError::lost(format!(
+                "carrier `{}` ended a stream before its reply was whole",
+                self.destination.name
+            ))
         })?;
         let reply = from.read(&body, draw, &*api.dialect())?;
         claim.into_iter().for_each(|claim| claim.settle(&reply));

@@ -31,7 +31,8 @@ impl CarrierVariables {
     ) -> Vec<(String, String)> {
         let (mut set, mut no_proxy) = (Vec::new(), Vec::new());
         let token = |name: &str| (name.to_owned(), server.token.to_string());
-        let address = |name: &str, path| (name.to_owned(), format!("http://{}{path}", server.address));
+        let address =
+            |name: &str, path| (name.to_owned(), format!("http://{}{path}", server.address));
         for (name, value) in inherited {
             if let Some(hidden) = secrets.replaced(&value, &server.token) {
                 set.push((name, hidden));

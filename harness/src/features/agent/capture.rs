@@ -39,24 +39,32 @@ pub fn run(args: &Args, cx: &Context, output: Option<&Path>) -> Result<()> {
         let mut command = tokio::process::Command::new(&args.program[0]);
         command.args(&args.program[1..]).envs(relay.environment(&server)).kill_on_drop(true);
         let (status, traffic) = relay.serve(&mut server, &log, command.status()).await;
-        let status = status.map_err(|cause| Error::input(format!("`{name}` cannot be started: {cause}")))?;
+        let status =
+            status.map_err(|cause| Error::input(format!("`{name}` cannot be started: {cause}")))?;
         Ok((status, traffic))
     })?;
 
     let lines = log.state.into_inner().written.map_err(|cause| Error::writing(path, cause))?;
     if lines > 0 {
         let (calls, path) = (plural(lines, "call"), path.display());
-        note(&format!("wrote {calls} to {path}. They may hold personal data: read them before you commit them"));
+        note(&format!(
+            "wrote {calls} to {path}. They may hold personal data: read them before you commit them"
+        ));
     }
     if let Some(fault) = traffic.fault() {
-        let error = Error::unfinished(format!("a call through carrier `{}` failed: {}", args.through, fault.message));
+        let error = Error::unfinished(format!(
+            "a call through carrier `{}` failed: {}",
+            args.through, fault.message
+        ));
         return Err(Error { remedy: fault.remedy.clone(), ..error });
     }
     let ended = if status.success() { String::new() } else { format!(" ended with {status}") };
     if traffic.begun == 0 {
         let and = if status.success() { "" } else { ", and" };
-        return Err(Error::unfinished(format!("`{name}`{ended}{and} made no model call through roledrift"))
-            .remedy(why_no_call(relay.api(), traffic.wrong_keys)));
+        return Err(Error::unfinished(format!(
+            "`{name}`{ended}{and} made no model call through roledrift"
+        ))
+        .remedy(why_no_call(relay.api(), traffic.wrong_keys)));
     }
     status.success().then_some(()).ok_or_else(|| Error::unfinished(format!("`{name}`{ended}")))
 }
@@ -88,7 +96,9 @@ impl<'a> CallLog<'a> {
 impl Meter for CallLog<'_> {
     fn answered(&self, call: &AnsweredCall) {
         let state = &mut *self.state.borrow_mut();
-        let (&Ok(lines), Some(mut line)) = (&state.written, state.transcriber.line(call)) else { return };
+        let (&Ok(lines), Some(mut line)) = (&state.written, state.transcriber.line(call)) else {
+            return;
+        };
         self.of_carrier.scrub_value(&mut line);
         self.of_environment.scrub_value(&mut line);
         if lines == 0 {

@@ -8,5 +8,9 @@ use crate::command::{Command, Feature};
 pub const FEATURE: Feature = Feature { commands, ..Feature::EMPTY };
 
 fn commands() -> Vec<Command> {
-    vec![Command::data("capture", "Run any program, and write its model calls as traces", capture::run)]
+    vec![Command::data(
+        "capture",
+        "Run any program, and write its model calls as traces",
+        capture::run,
+    )]
 }

@@ -9,7 +9,15 @@ use std::collections::{HashMap, VecDeque};
 const PARAMETERS: [(&str, &[&str]); 4] = [
     ("temperature", &["/temperature", "/generationConfig/temperature"]),
     ("top_p", &["/top_p", "/generationConfig/topP"]),
-    ("max_tokens", &["/max_tokens", "/max_completion_tokens", "/max_output_tokens", "/generationConfig/maxOutputTokens"]),
+    (
+        "max_tokens",
+        &[
+            "/max_tokens",
+            "/max_completion_tokens",
+            "/max_output_tokens",
+            "/generationConfig/maxOutputTokens",
+        ],
+    ),
     ("seed", &["/seed", "/generationConfig/seed"]),
 ];
 const SCHEMAS: [&str; 5] = [
@@ -48,35 +56,48 @@ impl Transcriber {
         }
         let mut line = json!({"api": api.name(), "model": sent.model, "messages": turns});
         if !sent.tools.is_empty() {
-            line["tools"] = sent.tools.iter().map(|it| json!({"type": "function", "function": it})).collect();
+            line["tools"] =
+                sent.tools.iter().map(|it| json!({"type": "function", "function": it})).collect();
         }
-        let find = |paths: &[&str]| paths.iter().filter_map(|it| request.pointer(it)).find(|it| !it.is_null());
+        let find = |paths: &[&str]| {
+            paths.iter().filter_map(|it| request.pointer(it)).find(|it| !it.is_null())
+        };
         for (name, paths) in PARAMETERS {
             if let Some(value) = find(paths) {
                 line[name] = value.clone();
             }
         }
         if let Some(schema) = find(&SCHEMAS) {
-            line["response_format"] = json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}});
+            line["response_format"] =
+                json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}});
         }
         if let Some(usage) = reply.usage {
-            line["usage"] = json!({"prompt_tokens": usage.input, "completion_tokens": usage.output});
+            line["usage"] =
+                json!({"prompt_tokens": usage.input, "completion_tokens": usage.output});
         }
         Some(line)
     }
 
     fn responses(&mut self, request: &Value, response: &Value) -> Vec<Value> {
         let previous = request["previous_response_id"].as_str();
-        let mut turns = previous.and_then(|id| self.conversations.get(id)).cloned().unwrap_or_default();
-        turns.extend(request["input"].as_str().map(|text| json!({"role": "user", "content": text})));
-        let referred = |item: &Value| item["id"].as_str().filter(|_| item["type"] == "item_reference").and_then(|id| self.items.get(id));
+        let mut turns =
+            previous.and_then(|id| self.conversations.get(id)).cloned().unwrap_or_default();
+        turns
+            .extend(request["input"].as_str().map(|text| json!({"role": "user", "content": text})));
+        let referred = |item: &Value| {
+            item["id"]
+                .as_str()
+                .filter(|_| item["type"] == "item_reference")
+                .and_then(|id| self.items.get(id))
+        };
         add_items(&mut turns, list(&request["input"]).map(|item| referred(item).unwrap_or(item)));
         turns.push(assistant(Value::Null, Vec::new()));
         add_items(&mut turns, list(&response["output"]));
         if request["store"] != false {
             let by_id = |item: &Value| Some((item["id"].as_str()?.to_owned(), item.clone()));
             self.items.extend(list(&response["output"]).filter_map(by_id));
-            self.conversations.extend(response["id"].as_str().map(|id| (id.to_owned(), turns.clone())));
+            self.conversations
+                .extend(response["id"].as_str().map(|id| (id.to_owned(), turns.clone())));
         }
         turns
     }
@@ -91,14 +112,17 @@ fn content(parts: &Value) -> Value {
     match list(parts).all(|part| part["text"].is_string()) {
         true => text_of(parts).into(),
         false => {
-            let part = |it: &Value| it["text"].as_str().map_or(it.clone(), |text| json!({"type": "text", "text": text}));
+            let part = |it: &Value| {
+                it["text"].as_str().map_or(it.clone(), |text| json!({"type": "text", "text": text}))
+            };
             list(parts).map(part).collect()
         }
     }
 }
 
 fn assistant(content: Value, calls: Vec<Value>) -> Value {
-    let mut turn = json!({"role": "assistant", "content": content.as_str().filter(|text| !text.is_empty())});
+    let mut turn =
+        json!({"role": "assistant", "content": content.as_str().filter(|text| !text.is_empty())});
     if !calls.is_empty() {
         turn["tool_calls"] = calls.into();
     }
@@ -140,9 +164,13 @@ fn add_items<'a>(turns: &mut Vec<Value>, items: impl Iterator<Item = &'a Value>)
             turns.push(tool_result(&item["call_id"], content(&item["output"])));
         } else if is_call || item["role"] == "assistant" {
             let last = turns.pop_if(|last| last["role"] == "assistant").unwrap_or_default();
-            let call = is_call.then(|| tool_call(&item["call_id"], &item["name"], &item["arguments"]));
+            let call =
+                is_call.then(|| tool_call(&item["call_id"], &item["name"], &item["arguments"]));
             let text = text_of(&last["content"]) + &text_of(&item["content"]);
-            turns.push(assistant(text.into(), list(&last["tool_calls"]).cloned().chain(call).collect()));
+            turns.push(assistant(
+                text.into(),
+                list(&last["tool_calls"]).cloned().chain(call).collect(),
+            ));
         } else if item["role"].is_string() {
             turns.push(json!({"role": item["role"], "content": content(&item["content"])}));
         }
@@ -160,8 +188,11 @@ fn anthropic(request: &Value, response: &Value) -> Vec<Value> {
             turns.push(assistant(text_of(blocks).into(), calls.collect()));
             continue;
         }
-        let (results, rest): (Vec<_>, Vec<_>) = list(blocks).cloned().partition(|it| it["type"] == "tool_result");
-        turns.extend(results.iter().map(|it| tool_result(&it["tool_use_id"], content(&it["content"]))));
+        let (results, rest): (Vec<_>, Vec<_>) =
+            list(blocks).cloned().partition(|it| it["type"] == "tool_result");
+        turns.extend(
+            results.iter().map(|it| tool_result(&it["tool_use_id"], content(&it["content"]))),
+        );
         if blocks.is_string() || !rest.is_empty() {
             let said = if blocks.is_string() { blocks.clone() } else { content(&rest.into()) };
             turns.push(json!({"role": turn["role"], "content": said}));
@@ -180,7 +211,8 @@ fn gemini(request: &Value, response: &Value) -> Vec<Value> {
             let field = |names: [&str; 2]| names.into_iter().find_map(|name| part.get(name));
             if let Some(called) = field(["functionCall", "function_call"]) {
                 count += 1;
-                let id = called.get("id").cloned().unwrap_or_else(|| format!("call_{count}").into());
+                let id =
+                    called.get("id").cloned().unwrap_or_else(|| format!("call_{count}").into());
                 let mut call = tool_call(&id, &called["name"], &called["args"]);
                 if let Some(signature) = field(["thoughtSignature", "thought_signature"]) {
                     call["extra_content"] = json!({"google": {"thought_signature": signature}});
@@ -189,7 +221,10 @@ fn gemini(request: &Value, response: &Value) -> Vec<Value> {
                 calls.push(call);
             } else if let Some(result) = field(["functionResponse", "function_response"]) {
                 let in_order = unanswered.pop_front().unwrap_or_default();
-                turns.push(tool_result(result.get("id").unwrap_or(&in_order), result["response"].to_string().into()));
+                turns.push(tool_result(
+                    result.get("id").unwrap_or(&in_order),
+                    result["response"].to_string().into(),
+                ));
             } else {
                 rest.push(part.clone());
             }

@@ -293,9 +293,15 @@ impl Acceptance<'_> {
         let (project, role, version) = (engine.project, plan.role, &record.version);
         let mut record = record.clone();
         project.refresh_members(&mut record.definition)?;
+        record.carriers.iter_mut().for_each(|it| it.drop_ungated_prose(&role.settings));
         let record = &record;
         let mut commit = overwrite::staged_edits(project, &role.name)?;
         commit.add(goldens::file(&role.name, version), goldens::to_text(record));
+        if let Some((file, text)) =
+            super::kept_replies::to_write(&project.root, role, record, &mut results[0])
+        {
+            commit.add(file, text);
+        }
         if *version != role.version {
             commit.add(&role.suite_file, project.suite_with_version(role, version)?);
         }

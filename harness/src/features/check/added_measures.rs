@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::gate::RoleResult;
 use crate::replay::Engine;
 use crate::replay::sampler::{Sampler, Subject};
-use crate::role::{CarrierRecord, PartCounts, Record, Renderer, Role, Task};
+use crate::role::{CarrierRecord, PartCounts, Record, Renderer, Role, Tally, Task, WORDING};
 use crate::stats;
 use crate::store::golden_purpose;
 use std::collections::BTreeMap;
@@ -34,8 +34,18 @@ async fn of_carrier(
     recorded: &CarrierRecord,
 ) -> Result<AddedMeasures> {
     let renderer = Renderer::new(&golden.definition)?;
+    let tallies = || recorded.tasks.iter().map(|it| &it.tally);
+    let (settings, gates_prose) = (&role.settings, role.settings.gates_in(WORDING, tallies()));
+    let lacks_text = |tally: &Tally| {
+        settings.keep_replies == Some(true)
+            && tally.parts.having(WORDING) > 0
+            && tally.parts.prose.texts.is_empty()
+    };
+    let lacks = |tally: &Tally| {
+        tally.lacks_parts() || gates_prose && (tally.lacks_prose() || lacks_text(tally))
+    };
     let lacking = role.tasks.iter().filter_map(|task| {
-        let counts = recorded.task(&task.id).filter(|it| it.tally.lacks_parts())?;
+        let counts = recorded.task(&task.id).filter(|it| lacks(&it.tally))?;
         (counts.hash == renderer.task_hash(task, &golden.scorer))
             .then_some((task, counts.tally.samples()))
     });
@@ -48,8 +58,7 @@ async fn of_carrier(
     let mut sampler = Sampler::new(engine, subject, tasks, &golden_purpose(golden))?;
     let expected = sampler.lacking(&depths)?.expected(u64::MAX, Some(recorded));
     // Calls are paid only for a measure that would gate.
-    let tallies = recorded.tasks.iter().map(|it| &it.tally);
-    if expected.most_calls > 0 && stats::unrecorded(tallies, &role.settings).is_empty() {
+    if expected.most_calls > 0 && stats::unrecorded(tallies(), settings).is_empty() {
         return Ok(AddedMeasures::default());
     }
     if engine.is_dry_run() {

@@ -6,6 +6,7 @@ mod base;
 pub mod cases;
 pub mod commands;
 pub mod editions;
+mod kept_replies;
 mod keys;
 pub mod record;
 pub mod record_shard;

@@ -2,6 +2,7 @@
 
 use super::added_measures::{self, AddedMeasures};
 use super::editions;
+use super::kept_replies;
 use super::soundness::{self, Vetting};
 use crate::error::{Error, Result};
 use crate::gate::{self, Behavior, Plan, RoleResult};
@@ -162,8 +163,10 @@ impl<'a> Draft<'a> {
     fn with(mut self, added: &[AddedMeasures]) -> Self {
         for (sampler, added) in self.samplers.iter_mut().zip(added) {
             for (task, tally) in sampler.tasks.iter().zip(&mut sampler.tallies) {
-                if let Some(parts) = added.parts.get(&task.id) {
-                    tally.parts = parts.clone();
+                match added.parts.get(&task.id) {
+                    Some(parts) if tally.lacks_parts() => tally.parts = parts.clone(),
+                    Some(parts) => tally.parts.prose = parts.prose.clone(),
+                    None => {}
                 }
             }
         }
@@ -200,6 +203,7 @@ impl<'a> Draft<'a> {
         }
         self.record.carriers = self.samplers.iter_mut().map(Sampler::take_record).collect();
         for carrier_record in &mut self.record.carriers {
+            carrier_record.drop_ungated_prose(&self.role.settings);
             self.shallow.iter().for_each(|&at| carrier_record.tasks[at].shallow = true);
         }
         let kept = self.kept.filter(|golden| golden.scorer_hash == self.record.scorer_hash);
@@ -269,7 +273,14 @@ impl<'a> Draft<'a> {
 
     /// Draws, and writes the golden unless a call failed or it is as it was.
     pub async fn write(mut self, engine: &Engine<'_>) -> Result<Vec<RoleResult>> {
-        let results = self.draw().await;
+        let mut results = self.draw().await;
+        let root = &engine.project.root;
+        let is_whole = !failed(&results) && results[0].recorded.is_some();
+        let replies = is_whole
+            .then(|| kept_replies::to_write(root, self.role, &self.record, &mut results[0]));
+        if let Some((file, text)) = replies.flatten() {
+            store::replace(&root.join(file), text)?;
+        }
         if let Some(recorded) = results[0].recorded.as_ref().filter(|recorded| recorded.written) {
             store::replace(
                 &engine.project.root.join(&recorded.file),

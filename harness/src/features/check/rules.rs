@@ -16,6 +16,9 @@ crate::gate::declare_rules! {
     CODE_UNWATCHED = "code-unwatched", Notice, "carriers.md#your-own-program",
         "No file of a `command` carrier's program is in the fingerprint. From `record` and `accept` it is a warning.",
         "List the code under `watch`.";
+    REPLIES_KEPT = "replies-kept", Notice, "wording.md#what-a-golden-keeps",
+        "The text of typical replies was written beside a golden for the first time. It may hold personal data.",
+        "Read the file before you commit it, or set `keep_replies = false` and delete it.";
     EARLIER_RULES = "earlier-rules", Warning, "versions.md#upgrading-roledrift",
         "The role was recorded under an earlier edition of roledrift's rules, and keeps them. The latest would send it, fingerprint it or refuse it otherwise.",
         "Mend what the message names, if anything. Then run `accept --bump minor`.";

@@ -65,7 +65,11 @@ impl Baseline {
             let can_stand = used.iter().all(|(_, spec)| had.iter().any(|it| it.1 == *spec))
                 && had.iter().all(|(of, spec)| {
                     // Code that was edited after the highest version is replayed from git.
-                    used.iter().any(|it| it.1 == *spec && (it.0.watch == of.watch || changed_code(&project.root, of, spec).is_none()))
+                    used.iter().any(|it| {
+                        it.1 == *spec
+                            && (it.0.watch == of.watch
+                                || changed_code(&project.root, of, spec).is_none())
+                    })
                 });
             let Some(place) = record.carriers.iter().position(|it| it.carrier == on.carrier) else {
                 continue;

@@ -3,6 +3,7 @@
 use super::result::{Drift, Night, ServedChange, Shift};
 use crate::gate::rules::{CARRIER_DRIFTED, SERVED_MODEL_CHANGED, UNDECIDED};
 use crate::gate::{Behavior, Finding, Level, command, listed};
+use crate::role::Settings;
 use crate::role::{Role, Tally, serves_another};
 use crate::stats::{DriftMonitor, Stretch};
 use serde::{Deserialize, Serialize};
@@ -53,9 +54,11 @@ pub struct Alike {
 }
 
 impl NightCounts {
-    pub fn of(keys: &[String], tallies: &[Tally]) -> NightCounts {
+    pub fn of(keys: &[String], tallies: &[Tally], settings: &Settings) -> NightCounts {
+        let mut tallies = tallies.to_vec();
+        settings.drop_ungated_prose(&mut Vec::from_iter(&mut tallies));
         let mut groups: BTreeMap<String, (&Tally, Vec<&str>)> = BTreeMap::new();
-        for (key, tally) in keys.iter().zip(tallies) {
+        for (key, tally) in keys.iter().zip(&tallies) {
             let text = serde_json::to_string(tally).expect("a tally is valid JSON");
             groups.entry(text).or_insert((tally, Vec::new())).1.push(key);
         }

@@ -121,7 +121,7 @@ impl<'a> Tonight<'a> {
         let drawn = sampler.draw_to(&depths).await;
         let known = self.nights.own_baseline(&self.baseline.id);
         let has_moved = drawn.is_ok() && known.is_none() && self.has_moved_since_patch(&sampler)?;
-        let counts = NightCounts::of(&self.keys, &sampler.tallies);
+        let counts = NightCounts::of(&self.keys, &sampler.tallies, self.rule.settings);
         let mut carrier_record = sampler.take_record();
         self.settle(sampler, "drift-baseline")?;
         drawn?;
@@ -190,7 +190,7 @@ impl<'a> Tonight<'a> {
         };
         let (planned, pairs) = (planned.unwrap_or_default(), rounds::paired(sampler, baseline));
         let mut found = watch.close(&stats::against(&pairs, &planned), &tonight, rule);
-        self.entry.counts = Some(NightCounts::of(&self.keys, &planned));
+        self.entry.counts = Some(NightCounts::of(&self.keys, &planned, self.rule.settings));
         self.entry.lasted = found.map(|it| it.stretch.nights);
         self.pooled = watch.nights.len();
 

@@ -16,9 +16,15 @@ const MOST_PATHS: usize = 100;
 
 /// A commit that has all of `changed` as `files` says, and as many of the others as any has.
 /// Code that is not watched is likeliest to be right where `fingerprint` came into the folder `goldens`.
-pub fn find(top: &Path, files: &Hashes, changed: &[String], (goldens, fingerprint): (&str, &str)) -> Result<String> {
+pub fn find(
+    top: &Path,
+    files: &Hashes,
+    changed: &[String],
+    (goldens, fingerprint): (&str, &str),
+) -> Result<String> {
     let log = |options: &[&str], paths: &[&str]| {
-        let start = ["--literal-pathspecs", "log", "--no-show-signature", "--format=%H", "--no-patch"];
+        let start =
+            ["--literal-pathspecs", "log", "--no-show-signature", "--format=%H", "--no-patch"];
         git::git(top, [&start, options, &["--"], paths].concat()).unwrap_or_default()
     };
     let paths: Vec<&str> = changed.iter().take(MOST_PATHS).map(String::as_str).collect();
@@ -29,9 +35,11 @@ pub fn find(top: &Path, files: &Hashes, changed: &[String], (goldens, fingerprin
         log(&["--all", "--full-history", MOST_COMMITS, "--format=%P %H"], &paths),
     ];
     let mut seen = BTreeSet::new();
-    let commits: Vec<&str> = lists.iter().flat_map(|it| it.split_whitespace()).filter(|it| seen.insert(*it)).collect();
+    let commits: Vec<&str> =
+        lists.iter().flat_map(|it| it.split_whitespace()).filter(|it| seen.insert(*it)).collect();
     let counts = matching(top, &commits, files, &paths)?;
-    let commits: Vec<&str> = commits.into_iter().zip(counts).filter(|it| it.1 == paths.len()).map(|it| it.0).collect();
+    let commits: Vec<&str> =
+        commits.into_iter().zip(counts).filter(|it| it.1 == paths.len()).map(|it| it.0).collect();
     let all: Vec<&str> = files.keys().map(String::as_str).collect();
     let counts = matching(top, &commits, files, &all)?;
     // Of equals, `max_by_key` takes the last.
@@ -50,12 +58,15 @@ fn no_commit(top: &Path, changed: usize) -> Error {
 
 /// For each commit, how many of `paths` it has as `files` says.
 fn matching(top: &Path, commits: &[&str], files: &Hashes, paths: &[&str]) -> Result<Vec<usize>> {
-    let names = commits.iter().flat_map(|commit| paths.iter().map(move |path| format!("{commit}:{path}")));
+    let names =
+        commits.iter().flat_map(|commit| paths.iter().map(move |path| format!("{commit}:{path}")));
     let listed = cat_file(top, "--batch-check=%(objecttype) %(objectname)", names)?;
     let listed = String::from_utf8_lossy(&listed);
     let blobs: Vec<Option<&str>> = listed.lines().map(|it| it.strip_prefix("blob ")).collect();
     let hashes = hashes(top, blobs.iter().flatten().copied().collect())?;
-    let is_right = |(path, blob): &(&&str, &Option<&str>)| blob.and_then(|it| hashes.get(it)) == files[**path].as_ref();
+    let is_right = |(path, blob): &(&&str, &Option<&str>)| {
+        blob.and_then(|it| hashes.get(it)) == files[**path].as_ref()
+    };
     Ok(blobs.chunks(paths.len()).map(|it| paths.iter().zip(it).filter(is_right).count()).collect())
 }
 
@@ -67,7 +78,8 @@ fn hashes<'a>(top: &Path, blobs: BTreeSet<&'a str>) -> Result<HashMap<&'a str, S
         let printed = cat_file(top, "--batch=%(objectsize)", some.iter().map(|it| it.to_string()))?;
         let mut rest = &printed[..];
         for blob in some {
-            let content = next_object(&mut rest).ok_or_else(|| Error::input(format!("git cannot read the object {blob}")))?;
+            let content = next_object(&mut rest)
+                .ok_or_else(|| Error::input(format!("git cannot read the object {blob}")))?;
             hashes.insert(*blob, watch::hash_of_content(&content));
         }
     }

@@ -7,28 +7,37 @@ use std::path::{Path, PathBuf};
 
 const CACHES: [&str; 3] = [".git", ".roledrift", "__pycache__"];
 const BUILD_FOLDERS: [&str; 5] = ["build", "dist", "target", "obj", ".next"];
-const BUILT: [&str; 12] = ["js", "mjs", "cjs", "pyc", "pyd", "class", "jar", "dll", "exe", "so", "dylib", "wasm"];
+const BUILT: [&str; 12] =
+    ["js", "mjs", "cjs", "pyc", "pyd", "class", "jar", "dll", "exe", "so", "dylib", "wasm"];
 
 /// Links the ignored files under `top` into `tree`, and gives the builds that it left out. Both paths are canonical.
 pub fn link_all(top: &Path, tree: &Path, commit: &str) -> Result<Vec<String>> {
     let untracked = |options: &[&str]| {
-        git::git(top, [&["ls-files", "-z", "--others", "--directory", "--exclude-standard"], options].concat())
+        git::git(
+            top,
+            [&["ls-files", "-z", "--others", "--directory", "--exclude-standard"], options]
+                .concat(),
+        )
     };
     let (ignored, unlisted) = (untracked(&["--ignored"])?, untracked(&[])?);
     // Not everyone tells git to ignore these.
-    let is_needed = |path: &&str| is_dependencies(&top.join(path)) || name(Path::new(path)) == ".env";
-    let paths = ignored.split_terminator('\0').chain(unlisted.split_terminator('\0').filter(is_needed));
+    let is_needed =
+        |path: &&str| is_dependencies(&top.join(path)) || name(Path::new(path)) == ".env";
+    let paths =
+        ignored.split_terminator('\0').chain(unlisted.split_terminator('\0').filter(is_needed));
     let mut left_out: Vec<String> = Vec::new();
     for path in paths.map(|it| it.trim_end_matches('/')) {
         let from = top.join(path);
         let is_in_build = left_out.iter().any(|it| Path::new(path).starts_with(it));
-        if is_in_build || path.split('/').any(|it| CACHES.contains(&it)) || tree.starts_with(&from) {
+        if is_in_build || path.split('/').any(|it| CACHES.contains(&it)) || tree.starts_with(&from)
+        {
             continue;
         }
         if is_build(&from) {
             left_out.push(path.into());
         } else if has_room(tree, path)? {
-            link(top, tree, &from, &tree.join(path)).map_err(|cause| Error::writing(&tree.join(path), cause))?;
+            link(top, tree, &from, &tree.join(path))
+                .map_err(|cause| Error::writing(&tree.join(path), cause))?;
         }
     }
     link_submodules(top, tree, commit)?;
@@ -51,7 +60,9 @@ pub fn copy(from: &Path, tree: &Path, path: &str) -> Result<()> {
 /// Whether the folder of `path` is really in `tree`, so that no write there reaches the user's own files.
 fn is_within(tree: &Path, path: &Path) -> bool {
     let nearest = path.ancestors().skip(1).find(|it| it.symlink_metadata().is_ok());
-    nearest.and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(tree) && it.is_dir())
+    nearest
+        .and_then(|it| it.canonicalize().ok())
+        .is_some_and(|it| it.starts_with(tree) && it.is_dir())
 }
 
 /// Whether the checkout lacks `path`. If so, its folder is made.
@@ -67,7 +78,8 @@ fn has_room(tree: &Path, path: &str) -> Result<bool> {
 /// A workspace's packages are links from `node_modules` to its own code, and are led to the checkout's.
 fn link(top: &Path, tree: &Path, from: &Path, to: &Path) -> io::Result<()> {
     let is_scope = name(from).starts_with('@') || name(from) == ".bin";
-    let has_packages = name(from) == "node_modules" || (is_scope && from.parent().is_some_and(|it| name(it) == "node_modules"));
+    let has_packages = name(from) == "node_modules"
+        || (is_scope && from.parent().is_some_and(|it| name(it) == "node_modules"));
     if has_packages && from.is_dir() {
         std::fs::create_dir(to)?;
         return entries(from).try_for_each(|entry| link(top, tree, &entry, &to.join(name(&entry))));
@@ -80,7 +92,8 @@ fn link(top: &Path, tree: &Path, from: &Path, to: &Path) -> io::Result<()> {
 /// A checkout has an empty folder for each submodule. One that has not moved since is the working tree's.
 fn link_submodules(top: &Path, tree: &Path, commit: &str) -> Result<()> {
     let listed = git::git(top, ["ls-tree", "-r", "-z", commit])?;
-    let submodules = listed.split('\0').filter_map(|it| it.strip_prefix("160000 commit ")?.split_once('\t'));
+    let submodules =
+        listed.split('\0').filter_map(|it| it.strip_prefix("160000 commit ")?.split_once('\t'));
     for (id, path) in submodules {
         let (from, to) = (top.join(path), tree.join(path));
         let is_same = git::git(&from, ["rev-parse", "HEAD"]).is_ok_and(|it| it == id);
@@ -92,7 +105,8 @@ fn link_submodules(top: &Path, tree: &Path, commit: &str) -> Result<()> {
 }
 
 fn is_dependencies(path: &Path) -> bool {
-    ["node_modules", ".venv", "vendor", ".yarn", ".pnp.cjs", ".pnp.loader.mjs"].contains(&name(path))
+    ["node_modules", ".venv", "vendor", ".yarn", ".pnp.cjs", ".pnp.loader.mjs"]
+        .contains(&name(path))
         || ["pyvenv.cfg", "conda-meta"].iter().any(|it| path.join(it).exists())
 }
 

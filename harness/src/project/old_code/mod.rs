@@ -32,13 +32,17 @@ impl RecordedCode {
     /// `None` where there is no program, or the working tree has it as it was.
     pub fn if_changed(root: &Path, definition: &Definition, carrier: &CarrierSpec) -> Option<Self> {
         let recorded = carrier.command.as_ref()?.files.iter().chain(&definition.watch);
-        let mut files: Hashes = recorded.map(|(path, hash)| (path.clone(), Some(hash.clone()))).collect();
+        let mut files: Hashes =
+            recorded.map(|(path, hash)| (path.clone(), Some(hash.clone()))).collect();
         // A program may load whatever it finds in a folder.
         for added in watched_now(root, definition) {
             files.entry(added).or_insert(None);
         }
-        let differs = |(path, hash): &(&String, &Option<String>)| watch::hash_of(&root.join(path)).ok() != **hash;
-        let changed: Vec<String> = files.iter().filter(differs).map(|(path, _)| path.clone()).collect();
+        let differs = |(path, hash): &(&String, &Option<String>)| {
+            watch::hash_of(&root.join(path)).ok() != **hash
+        };
+        let changed: Vec<String> =
+            files.iter().filter(differs).map(|(path, _)| path.clone()).collect();
         (!changed.is_empty()).then_some(RecordedCode { files, changed })
     }
 
@@ -94,7 +98,8 @@ impl OldCode {
         let left_out = ignored::link_all(&top, &tree, &checkout.commit)?;
         let mut origin = format!("run from a checkout of {:.12}", checkout.commit);
         if !left_out.is_empty() {
-            origin += &format!(", which lacks what was built from newer code: {}", left_out.join(", "));
+            origin +=
+                &format!(", which lacks what was built from newer code: {}", left_out.join(", "));
         }
         let python = tree.with_file_name("python");
         let mut relocation = Relocation {
@@ -110,7 +115,9 @@ impl OldCode {
         let trees = json!({"work_tree": relocation.work_tree, "checkout": relocation.checkout, "changed": changed, "report": relocation.report.to_string_lossy()});
         std::fs::create_dir(&python)
             .and_then(|()| std::fs::write(python.join("trees.json"), trees.to_string()))
-            .and_then(|()| std::fs::write(python.join("sitecustomize.py"), include_str!("sitecustomize.py")))
+            .and_then(|()| {
+                std::fs::write(python.join("sitecustomize.py"), include_str!("sitecustomize.py"))
+            })
             .map_err(|cause| Error::writing(&python, cause))?;
         Ok(OldCode { relocation, _checkout: checkout })
     }
@@ -118,7 +125,8 @@ impl OldCode {
 
 /// Why a command line cannot be relied on to run a checkout's code, if it cannot.
 pub fn runs_elsewhere(arguments: &[String]) -> Option<String> {
-    const ELSEWHERE: [&str; 6] = ["docker", "docker-compose", "podman", "nerdctl", "kubectl", "ssh"];
+    const ELSEWHERE: [&str; 6] =
+        ["docker", "docker-compose", "podman", "nerdctl", "kubectl", "ssh"];
     let words = arguments.iter().flat_map(|it| it.split_whitespace());
     let tool = words.filter_map(|it| it.rsplit('/').next()).find(|it| ELSEWHERE.contains(it))?;
     Some(format!("what `{tool}` runs is not in a checkout"))
@@ -126,7 +134,8 @@ pub fn runs_elsewhere(arguments: &[String]) -> Option<String> {
 
 /// What to set over the inherited variables. `python` is the folder of our `sitecustomize`.
 fn environment(relocation: &Relocation, python: &Path) -> Vec<(String, String)> {
-    let stays = |name: &str| name.starts_with("GIT_") || ["HOME", "TMPDIR", "TEMP", "TMP"].contains(&name);
+    let stays =
+        |name: &str| name.starts_with("GIT_") || ["HOME", "TMPDIR", "TEMP", "TMP"].contains(&name);
     let mut set = BTreeMap::new();
     for (name, value) in std::env::vars_os() {
         let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
@@ -136,7 +145,8 @@ fn environment(relocation: &Relocation, python: &Path) -> Vec<(String, String)> 
         }
     }
     let own = set.remove("PYTHONPATH").filter(|it| !it.is_empty());
-    let search: Vec<String> = [python.to_string_lossy().into_owned()].into_iter().chain(own).collect();
+    let search: Vec<String> =
+        [python.to_string_lossy().into_owned()].into_iter().chain(own).collect();
     set.insert("PYTHONPATH".into(), search.join(if cfg!(windows) { ";" } else { ":" }));
     // `uv run` would point the working tree's environment at the checkout.
     set.insert("UV_NO_SYNC".into(), "1".into());
@@ -146,9 +156,12 @@ fn environment(relocation: &Relocation, python: &Path) -> Vec<(String, String)> 
 /// The files that the definition's own `watch` finds today.
 fn watched_now(root: &Path, definition: &Definition) -> Vec<String> {
     let keys: toml::Table = definition.written.keys.parse().unwrap_or_default();
-    let patterns = keys.get("watch").map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+    let patterns =
+        keys.get("watch").map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
     let patterns = patterns.into_iter().flatten().filter_map(toml::Value::as_str);
-    let found = patterns.filter_map(|it| watch::hashes(root, &paths::from_root("suites", it), definition.edition).ok());
+    let found = patterns.filter_map(|it| {
+        watch::hashes(root, &paths::from_root("suites", it), definition.edition).ok()
+    });
     found.flat_map(BTreeMap::into_keys).collect()
 }
 

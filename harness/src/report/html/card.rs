@@ -1,7 +1,7 @@
 //! One role on one carrier: what to do about it, then what moved, then the evidence.
 
 use super::words::{natural, prose};
-use super::{blocks, mix, panels, steps, tasks};
+use super::{blocks, mix, panels, steps, tasks, wording};
 use crate::error::Exit;
 use crate::gate::{Behavior, RoleResult};
 use crate::report::figures::{self, CORRECT};
@@ -32,6 +32,7 @@ pub fn card(result: &RoleResult, exit: Exit, views: Views, id: &str, is_open: bo
             dl.facts { @for row in &facts { dt { (row.label) } dd { (prose(&row.text)) } } }
         }
         (panels::changes(&result.changes))
+        (wording::section(result))
         (steps::section(result))
         (tasks::section(result, id, &palette))
         (panels::replies(&result.replies, result.moved.len(), id, &palette))

@@ -10,6 +10,7 @@ pub mod mix;
 pub mod panels;
 mod steps;
 mod tasks;
+mod wording;
 pub mod words;
 
 pub use mix::Palette;

@@ -58,6 +58,7 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
     ("gate.false_alarms", "drafter", &["0.001", "0.2"]),
     ("gate.also", "drafter", &["['input_tokens']"]),
     ("gate.ignore", "drafter", &["['form']"]),
+    ("gate.keep_replies", "drafter", &["false"]),
     ("gate.margin", "drafter", &["0.05", "0.5"]),
     ("gate.numeric_margin", "drafter", &["0.1", "2.0"]),
     ("gate.samples", "drafter", &["2", "3"]),
@@ -103,7 +104,8 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
 ];
 
 /// The keys that cannot be set in the sample unless another is changed too.
-pub const REFUSED: [&str; 4] = ["carriers.*.keep_alive", "carriers.*.choose", "carriers.*.revision", "merge.majority"];
+pub const REFUSED: [&str; 4] =
+    ["carriers.*.keep_alive", "carriers.*.choose", "carriers.*.revision", "merge.majority"];
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {

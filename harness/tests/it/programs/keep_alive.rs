@@ -10,7 +10,10 @@ use serde_json::{Value, json};
 fn project(first: &str, tasks: usize) -> Project {
     let project = on_program(&["python3", "agent.py"], tasks);
     project.append(CONFIG, "keep_alive = true\nconcurrency = 2\n");
-    project.write("agent.py", format!(r#"import json, os, sys, time
+    project.write(
+        "agent.py",
+        format!(
+            r#"import json, os, sys, time
 def note(file): open(file, "a").write("x")
 def once():
     if task["input"] == "diff 1" and not os.path.exists("once"): return note("once") or True
@@ -22,7 +25,9 @@ for line in sys.stdin:
     {first}
     print(reply)
 note("ends")
-"#));
+"#
+        ),
+    );
     project
 }
 
@@ -34,7 +39,10 @@ fn assert_each_task_has_its_own_replies(project: &Project, samples: usize) {
     assert_eq!(replies.len(), samples);
     for sample in replies {
         let digit = sample["task"].as_str().unwrap().chars().last().unwrap();
-        assert!(sample["reply"]["text"].as_str().unwrap().contains(&format!("{digit}\n")), "{sample}");
+        assert!(
+            sample["reply"]["text"].as_str().unwrap().contains(&format!("{digit}\n")),
+            "{sample}"
+        );
     }
 }
 
@@ -123,11 +131,15 @@ fn under_through_a_process_keeps_its_address_and_a_sample_has_its_own_calls() {
     let project = through(&server, 10);
     assert_eq!(project.result("record", 0)["calls"], 40);
     let starts = project.read("starts");
-    assert!(matches!(starts.lines().collect::<Vec<_>>()[..], [one, other] if one != other), "{starts}");
+    assert!(
+        matches!(starts.lines().collect::<Vec<_>>()[..], [one, other] if one != other),
+        "{starts}"
+    );
     assert_eq!(samples(&project).len(), 20);
     for sample in samples(&project) {
         let input = sample["text"].as_str().unwrap().trim_end_matches('!');
-        let calls = sample["model_calls"].as_array().unwrap().iter().map(|it| it["reply"]["text"].clone());
+        let calls =
+            sample["model_calls"].as_array().unwrap().iter().map(|it| it["reply"]["text"].clone());
         assert_eq!(Vec::from_iter(calls), [format!("{input}!"), format!("{input}!!")]);
     }
 }
@@ -142,5 +154,7 @@ fn under_through_a_fault_that_it_swallows_ends_that_process() {
     project.edit(CONFIG, "concurrency = 2", "concurrency = 1\nretries = 1");
     project.run("record").exits(0);
     assert_eq!(project.read("starts").lines().count(), 2);
-    assert!(samples(&project).len() == 4 && samples(&project).iter().all(|it| it["text"] == "Done."));
+    assert!(
+        samples(&project).len() == 4 && samples(&project).iter().all(|it| it["text"] == "Done.")
+    );
 }

@@ -65,10 +65,15 @@ fn every_command_that_replays_a_golden_runs_its_code() {
 
     project.run("accept reviewer --bump minor").exits(0);
     project.forget_samples();
-    let compared = project.run("compare reviewer --version 1.0.0 --version 1.1.0 --format json").json();
-    let behaviors: Vec<&Value> = compared["results"].as_array().unwrap().iter().map(|it| &it["behavior"]).collect();
+    let compared =
+        project.run("compare reviewer --version 1.0.0 --version 1.1.0 --format json").json();
+    let behaviors: Vec<&Value> =
+        compared["results"].as_array().unwrap().iter().map(|it| &it["behavior"]).collect();
     assert!(behaviors.contains(&&json!("shifted")), "{compared}");
-    assert!(compared["results"].as_array().unwrap().iter().all(|it| it["error"].is_null()), "{compared}");
+    assert!(
+        compared["results"].as_array().unwrap().iter().all(|it| it["error"].is_null()),
+        "{compared}"
+    );
 }
 
 #[test]
@@ -80,7 +85,10 @@ fn explain_clears_edited_code_that_is_innocent() {
     project.append(PROMPT, "Be strict.\n");
     let result = project.result("explain reviewer", 0);
     assert_eq!(result["cause"].as_array().unwrap().len(), 1);
-    assert_eq!((&result["cause"][0]["after"], &result["explanation"]["parts"]), (&json!("Be strict."), &json!(2)));
+    assert_eq!(
+        (&result["cause"][0]["after"], &result["explanation"]["parts"]),
+        (&json!("Be strict."), &json!(2))
+    );
 }
 
 #[test]
@@ -185,10 +193,16 @@ fn a_workspaces_package_is_the_checkouts_unless_it_was_copied() {
         project.write(".gitignore", ".env\nnode_modules\n");
         project.write("lib/package.json", r#"{"name": "@shop/rules"}"#);
         project.write("node_modules/helper/index.js", "true\n");
-        project.write("agent.sh", ". node_modules/helper/index.js; . node_modules/@shop/rules/rules.sh\n");
+        project.write(
+            "agent.sh",
+            ". node_modules/helper/index.js; . node_modules/@shop/rules/rules.sh\n",
+        );
         shell(&project, &format!("mkdir node_modules/@shop; {install} node_modules/@shop/rules"));
         record_and_commit(&project);
-        shell(&project, "echo 'echo reject' | tee lib/rules.sh > node_modules/@shop/rules/rules.sh");
+        shell(
+            &project,
+            "echo 'echo reject' | tee lib/rules.sh > node_modules/@shop/rules/rules.sh",
+        );
         match install {
             "cp -r lib" => assert_refused(&project, "node_modules has a copy of `@shop/rules`"),
             _ => assert_old_code_ran(&project),
@@ -211,7 +225,10 @@ fn python_imports_the_checkouts_code_or_is_refused() {
         let project = on_program(&[".venv/bin/python", "agent.py"], 1);
         let site = virtual_environment(&project);
         let root = project.path("").canonicalize().unwrap().display().to_string();
-        project.write("agent.py", "import dependency\nfrom shop.rules import VERDICT\nprint(VERDICT)\n");
+        project.write(
+            "agent.py",
+            "import dependency\nfrom shop.rules import VERDICT\nprint(VERDICT)\n",
+        );
         project.write(&format!("{site}/dependency.py"), "");
         project.write("src/shop/__init__.py", "");
         project.write("src/shop/rules.py", "VERDICT = 'approve'\n");
@@ -219,11 +236,17 @@ fn python_imports_the_checkouts_code_or_is_refused() {
         watch(&project, "src");
         match install {
             "finder" => {
-                project.write(&format!("{site}/finder.py"), FINDER.replace("SRC", &format!("{root}/src")));
+                project.write(
+                    &format!("{site}/finder.py"),
+                    FINDER.replace("SRC", &format!("{root}/src")),
+                );
                 project.write(&format!("{site}/shop.pth"), "import finder\n");
             }
             "isolated" => project.edit(CONFIG, "\"agent.py\"", "\"-I\", \"agent.py\""),
-            "opened" => project.write("agent.py", format!("exec(open('{root}/src/shop/rules.py').read())\nprint(VERDICT)\n")),
+            "opened" => project.write(
+                "agent.py",
+                format!("exec(open('{root}/src/shop/rules.py').read())\nprint(VERDICT)\n"),
+            ),
             _ => {}
         }
         record_and_commit(&project);
@@ -231,7 +254,10 @@ fn python_imports_the_checkouts_code_or_is_refused() {
         if install == "copy" {
             shell(&project, &format!("rm {site}/shop.pth; cp -r src/shop {site}"));
             project.write(&format!("{site}/shop-1.dist-info/RECORD"), "shop/rules.py,,\n");
-            project.write(&format!("{site}/shop-1.dist-info/direct_url.json"), json!({"url": format!("file://{root}")}).to_string());
+            project.write(
+                &format!("{site}/shop-1.dist-info/direct_url.json"),
+                json!({"url": format!("file://{root}")}).to_string(),
+            );
         }
         assert_eq!(shell(&project, ".venv/bin/python agent.py"), "reject\n");
         match refusal {

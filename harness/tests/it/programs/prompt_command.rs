@@ -20,7 +20,11 @@ fn it_is_the_same_role_as_a_file_of_that_text_and_is_run_once() {
 #[test]
 fn under_base_the_bases_own_code_prints_its_prompt() {
     let server = Server::start(|call| {
-        Answer::text(if call.body.to_string().contains("strict") { "reject" } else { verdict(call) })
+        Answer::text(if call.body.to_string().contains("strict") {
+            "reject"
+        } else {
+            verdict(call)
+        })
     });
     let project = Project::reviewer(&server, 20);
     let site = virtual_environment(&project);

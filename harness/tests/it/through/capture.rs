@@ -11,7 +11,8 @@ pub fn lines(project: &Project) -> Vec<Value> {
 #[test]
 fn every_api_gives_the_same_conversation_with_the_reply_last() {
     let server = Server::start(shop::answer);
-    let (user, arguments) = (json!({"role": "user", "content": "Refund it."}), json!({"order": "1001"}));
+    let (user, arguments) =
+        (json!({"role": "user", "content": "Refund it."}), json!({"order": "1001"}));
     let call = json!({"id": "call_1", "type": "function", "function": {"name": "check_policy", "arguments": arguments.to_string()}});
     let result = json!({"policy": "within 30 days"});
     let earlier = json!([
@@ -22,22 +23,31 @@ fn every_api_gives_the_same_conversation_with_the_reply_last() {
     let system = json!({"role": "system", "content": "Be brief."});
     let conversations = [
         ("messages", json!([system, earlier[0], earlier[1], earlier[2]])),
-        ("input", json!([
-            user, {"type": "reasoning", "summary": []},
-            {"role": "assistant", "content": [{"type": "output_text", "text": "One moment."}]},
-            {"type": "function_call", "call_id": "call_1", "name": "check_policy", "arguments": arguments.to_string()},
-            {"type": "function_call_output", "call_id": "call_1", "output": result.to_string()},
-        ])),
-        ("messages", json!([
-            user,
-            {"role": "assistant", "content": [{"type": "text", "text": "One moment."}, {"type": "tool_use", "id": "call_1", "name": "check_policy", "input": arguments}]},
-            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "call_1", "content": result.to_string()}]},
-        ])),
-        ("contents", json!([
-            {"role": "user", "parts": [{"text": "Refund it."}]},
-            {"role": "model", "parts": [{"text": "One moment."}, {"functionCall": {"name": "check_policy", "args": arguments}}]},
-            {"role": "user", "parts": [{"functionResponse": {"name": "check_policy", "response": result}}]},
-        ])),
+        (
+            "input",
+            json!([
+                user, {"type": "reasoning", "summary": []},
+                {"role": "assistant", "content": [{"type": "output_text", "text": "One moment."}]},
+                {"type": "function_call", "call_id": "call_1", "name": "check_policy", "arguments": arguments.to_string()},
+                {"type": "function_call_output", "call_id": "call_1", "output": result.to_string()},
+            ]),
+        ),
+        (
+            "messages",
+            json!([
+                user,
+                {"role": "assistant", "content": [{"type": "text", "text": "One moment."}, {"type": "tool_use", "id": "call_1", "name": "check_policy", "input": arguments}]},
+                {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "call_1", "content": result.to_string()}]},
+            ]),
+        ),
+        (
+            "contents",
+            json!([
+                {"role": "user", "parts": [{"text": "Refund it."}]},
+                {"role": "model", "parts": [{"text": "One moment."}, {"functionCall": {"name": "check_policy", "args": arguments}}]},
+                {"role": "user", "parts": [{"functionResponse": {"name": "check_policy", "response": result}}]},
+            ]),
+        ),
     ];
     let requests = [false, true].into_iter().flat_map(requests);
     for ((api, url, mut body), (field, turns)) in requests.zip(conversations.iter().cycle()) {
@@ -66,8 +76,10 @@ fn a_conversation_that_the_server_keeps_is_written_whole() {
     let server = Server::start(shop::answer);
     let id = format!("call_{:024}", 0);
     let output = json!({"type": "function_call_output", "call_id": id, "output": "refund sent"});
-    let bodies = [json!({"input": "Refund it."}), json!({"previous_response_id": id, "input": [output]})];
-    let script = bodies.map(|body| format!("post \"$OPENAI_BASE_URL/responses\" '{body}'\n")).concat();
+    let bodies =
+        [json!({"input": "Refund it."}), json!({"previous_response_id": id, "input": [output]})];
+    let script =
+        bodies.map(|body| format!("post \"$OPENAI_BASE_URL/responses\" '{body}'\n")).concat();
     let project = script_project(&server.url(), "openai", &script, 1);
     project.run(CAPTURE).exits(0);
     let turns = lines(&project)[1]["messages"].take();
@@ -82,7 +94,8 @@ fn a_failure_exits_4_and_keeps_the_calls_but_no_key() {
         "bad" => Answer::json(400, json!({"error": "too long"})),
         _ => Answer::text(format!("It is {KEY}")),
     });
-    let mut project = script_project(&server.url(), "openai", "chat bad; chat $DATABASE_PASSWORD", 1);
+    let mut project =
+        script_project(&server.url(), "openai", "chat bad; chat $DATABASE_PASSWORD", 1);
     project.env.push(("DATABASE_PASSWORD".into(), "not-a-real-password".into()));
     project.run(CAPTURE).exits(4).says("answered 400: too long");
     let turns = lines(&project)[0]["messages"].take();

@@ -4,7 +4,8 @@ use super::*;
 
 /// Runs one at a time, and adds a line to `runs` for each.
 fn counted(server: &Server, script: &str, tasks: usize) -> Project {
-    let project = script_project(&server.url(), "openai", &format!("echo >> runs\n{script}"), tasks);
+    let project =
+        script_project(&server.url(), "openai", &format!("echo >> runs\n{script}"), tasks);
     project.append(CONFIG, "concurrency = 1\n");
     project
 }
@@ -23,8 +24,16 @@ const OVERLOADED: &str = "data: {\"error\": {\"message\": \"overloaded\"}}\n\n";
 #[test]
 fn a_call_is_retried_before_its_first_byte_and_the_program_never_knows() {
     let busy = Answer::json(429, json!({"error": "slow down"})).header("retry-after", "0");
-    for fault in [busy, Answer::hang_up(), Answer::json(200, json!({"error": "overloaded"})), events(OVERLOADED)] {
-        let server = Server::start(move |call| if call.number == 1 { fault.clone() } else { shop::answer(call) });
+    for fault in [
+        busy,
+        Answer::hang_up(),
+        Answer::json(200, json!({"error": "overloaded"})),
+        events(OVERLOADED),
+    ] {
+        let server =
+            Server::start(
+                move |call| if call.number == 1 { fault.clone() } else { shop::answer(call) },
+            );
         let project = counted(&server, "chat a | grep -c choices; chat b | grep -c choices", 1);
         project.run("record").exits(0);
         assert_eq!((runs(&project), server.calls()), (2, 5));
@@ -37,16 +46,27 @@ fn a_fault_that_the_program_swallows_is_an_error_and_it_is_not_run_again() {
     let faults = [
         (Answer::json(503, json!({"error": "down"})), "answered 503: down", 3),
         (Answer::json(400, json!({"error": "too long"})), "answered 400: too long", 2),
-        (Answer::json(401, json!({"error": format!("bad key {KEY}")})), "check the key in SHOP_KEY", 2),
+        (
+            Answer::json(401, json!({"error": format!("bad key {KEY}")})),
+            "check the key in SHOP_KEY",
+            2,
+        ),
         (events(BEGUN), "before its reply was whole", 2),
         (events(BEGUN).header("content-length", "999"), "lost the connection", 2),
         (events(&format!("{BEGUN}{OVERLOADED}")), "overloaded", 2),
     ];
     for (fault, message, calls) in faults {
-        let server = Server::start(move |call| if call.user() == "b" { fault.clone() } else { shop::answer(call) });
+        let server =
+            Server::start(
+                move |call| if call.user() == "b" { fault.clone() } else { shop::answer(call) },
+            );
         let project = counted(&server, "{ chat a; chat b; chat c; } > seen; echo Sorry.", 1);
         project.run("record").exits(4).says(message);
-        assert_eq!((runs(&project), server.calls(), samples(&project).len()), (1, calls, 0), "{message}");
+        assert_eq!(
+            (runs(&project), server.calls(), samples(&project).len()),
+            (1, calls, 0),
+            "{message}"
+        );
         assert!(!project.read("seen").contains(KEY));
     }
 }
@@ -59,7 +79,8 @@ fn a_call_that_the_program_stops_waiting_for_is_an_error_unless_it_is_made_again
         _ => shop::answer(call),
     });
     let call = "curl -s $limit -H \"x-api-key: $OPENAI_API_KEY\" -d '{}' \"$OPENAI_BASE_URL/chat/completions\"";
-    let project = counted(&server, &format!("for limit in '-m 1'; do {call} && break; done; echo Sorry."), 1);
+    let project =
+        counted(&server, &format!("for limit in '-m 1'; do {call} && break; done; echo Sorry."), 1);
     project.run("record").exits(4).says("stopped waiting for carrier `main`");
     project.edit("agent.sh", "'-m 1'", "'-m 1' ''");
     project.run("record").exits(0);

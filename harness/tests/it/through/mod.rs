@@ -22,14 +22,19 @@ chat() { post "$OPENAI_BASE_URL/chat/completions" '{"model": "own", "messages": 
 /// The role `support`, whose carrier `agent` is last in the config and passes through `main`.
 pub fn agent_project(url: &str, api: &str, command: &[&str], tasks: usize) -> Project {
     let mut project = Project::empty();
-    let variables = [("SHOP_KEY", KEY), ("ANTHROPIC_OPEN_TELEMETRY", "false"), ("OTEL_SDK_DISABLED", "true")];
+    let variables =
+        [("SHOP_KEY", KEY), ("ANTHROPIC_OPEN_TELEMETRY", "false"), ("OTEL_SDK_DISABLED", "true")];
     project.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
     let main = format!(
         "api = {api:?}\nmodel = \"unused\"\nbase_url = {url:?}\napi_key_env = \"SHOP_KEY\"\n\
          prices = {{ input = 1000, output = 10000 }}\nretries = 1\n"
     );
-    let agent = format!("api = \"command\"\ncommand = {command:?}\nstdin = \"text\"\nthrough = \"main\"\n");
-    project.write(CONFIG, format!("[gate]\nsamples = 2\n[carriers.main]\n{main}[carriers.agent]\n{agent}"));
+    let agent =
+        format!("api = \"command\"\ncommand = {command:?}\nstdin = \"text\"\nthrough = \"main\"\n");
+    project.write(
+        CONFIG,
+        format!("[gate]\nsamples = 2\n[carriers.main]\n{main}[carriers.agent]\n{agent}"),
+    );
     project.write(AGENT_SUITE, "version = \"1.0.0\"\ntasks = \"tasks.csv\"\ncarrier = \"agent\"\n");
     let rows = (0..tasks).map(|n| format!("t{n:02},Refund order {n}\n"));
     project.write("suites/tasks.csv", format!("id,input\n{}", rows.collect::<String>()));
@@ -59,7 +64,8 @@ fn steps(sample: &Value) -> Vec<String> {
     sample["model_calls"].as_array().unwrap().iter().map(step).collect()
 }
 
-const SHOP_STEPS: [&str; 3] = [r#"check_policy {"order":"1001"}"#, r#"refund {"order":"1001"}"#, shop::ANSWER];
+const SHOP_STEPS: [&str; 3] =
+    [r#"check_policy {"order":"1001"}"#, r#"refund {"order":"1001"}"#, shop::ANSWER];
 
 /// The API, the address as its SDK would build it, and a body in which `SAID` stands for the conversation.
 fn requests(streamed: bool) -> [(&'static str, String, Value); 4] {
@@ -67,30 +73,48 @@ fn requests(streamed: bool) -> [(&'static str, String, Value); 4] {
     let user = json!([{"role": "user", "content": "SAID"}]);
     let method = if streamed { "streamGenerateContent?alt=sse" } else { "generateContent" };
     [
-        ("openai", "$OPENAI_BASE_URL/chat/completions".into(), json!({
-            "model": "own", "stream": streamed, "stream_options": {"include_usage": true},
-            "messages": [{"role": "developer", "content": [{"type": "text", "text": "Be brief."}]}, user[0]],
-            "tools": [{"type": "function", "function": {"name": "refund", "parameters": schema}}],
-        })),
-        ("openai-responses", "$OPENAI_BASE_URL/responses".into(), json!({
-            "model": "own", "stream": streamed, "instructions": "Be brief.", "input": user,
-            "tools": [{"type": "function", "name": "refund", "parameters": schema}],
-        })),
-        ("anthropic", "$ANTHROPIC_BASE_URL/v1/messages".into(), json!({
-            "model": "own", "stream": streamed, "system": "Be brief.", "messages": user,
-            "tools": [{"name": "refund", "input_schema": schema}],
-        })),
-        ("gemini", format!("$GOOGLE_GEMINI_BASE_URL/v1/models/own:{method}"), json!({
-            "systemInstruction": {"parts": [{"text": "Be brief."}]},
-            "contents": [{"role": "user", "parts": [{"text": "SAID"}]}],
-            "tools": [{"functionDeclarations": [{"name": "refund", "parameters": {"type": "OBJECT"}}]}],
-        })),
+        (
+            "openai",
+            "$OPENAI_BASE_URL/chat/completions".into(),
+            json!({
+                "model": "own", "stream": streamed, "stream_options": {"include_usage": true},
+                "messages": [{"role": "developer", "content": [{"type": "text", "text": "Be brief."}]}, user[0]],
+                "tools": [{"type": "function", "function": {"name": "refund", "parameters": schema}}],
+            }),
+        ),
+        (
+            "openai-responses",
+            "$OPENAI_BASE_URL/responses".into(),
+            json!({
+                "model": "own", "stream": streamed, "instructions": "Be brief.", "input": user,
+                "tools": [{"type": "function", "name": "refund", "parameters": schema}],
+            }),
+        ),
+        (
+            "anthropic",
+            "$ANTHROPIC_BASE_URL/v1/messages".into(),
+            json!({
+                "model": "own", "stream": streamed, "system": "Be brief.", "messages": user,
+                "tools": [{"name": "refund", "input_schema": schema}],
+            }),
+        ),
+        (
+            "gemini",
+            format!("$GOOGLE_GEMINI_BASE_URL/v1/models/own:{method}"),
+            json!({
+                "systemInstruction": {"parts": [{"text": "Be brief."}]},
+                "contents": [{"role": "user", "parts": [{"text": "SAID"}]}],
+                "tools": [{"functionDeclarations": [{"name": "refund", "parameters": {"type": "OBJECT"}}]}],
+            }),
+        ),
     ]
 }
 
 fn three_steps(url: &str, body: &Value) -> String {
     let body = body.to_string().replace("SAID", "'\"$said\"'");
-    format!("for said in \"$(cat)\" 'within 30 days' 'refund sent'; do post \"{url}\" '{body}' > /dev/null; done; echo Done.\n")
+    format!(
+        "for said in \"$(cat)\" 'within 30 days' 'refund sent'; do post \"{url}\" '{body}' > /dev/null; done; echo Done.\n"
+    )
 }
 
 #[test]
@@ -103,9 +127,15 @@ fn all_the_calls_of_a_run_are_one_sample_in_every_api_streamed_or_not() {
         assert!((result["cost"].as_f64().unwrap() - 1.2).abs() < 1e-9, "{url}: {result}");
         let sample = &samples(&project)[0];
         assert_eq!(steps(sample), SHOP_STEPS, "{url}");
-        assert_eq!((&sample["text"], &sample["usage"]), (&json!("Done."), &json!({"input": 300, "output": 30})));
+        assert_eq!(
+            (&sample["text"], &sample["usage"]),
+            (&json!("Done."), &json!({"input": 300, "output": 30}))
+        );
         let tools = json!([{"name": "refund", "parameters": {"type": "object"}}]);
-        assert_eq!(sample["model_calls"][0]["sent"], json!({"model": "own", "system": ["Be brief."], "tools": tools}));
+        assert_eq!(
+            sample["model_calls"][0]["sent"],
+            json!({"model": "own", "system": ["Be brief."], "tools": tools})
+        );
         assert_eq!(sample["model_calls"][1].get("sent"), None);
         let first = &server.take()[0];
         assert_eq!(first.body.to_string(), body.to_string().replace("SAID", "Refund order 0"));
@@ -122,7 +152,12 @@ fn the_carriers_model_replaces_the_programs() {
         project.append(CONFIG, "model = \"other\"\n");
         project.run("record").exits(0);
         let calls = server.take();
-        assert!(calls.iter().all(|it| it.model() == "other" || it.path == "/v1/models/other:generateContent"), "{calls:?}");
+        assert!(
+            calls
+                .iter()
+                .all(|it| it.model() == "other" || it.path == "/v1/models/other:generateContent"),
+            "{calls:?}"
+        );
     }
 }
 
@@ -148,7 +183,14 @@ echo "$OPENAI_API_KEY" > token
     assert_eq!(project.read("statuses"), "401 401 401 401 ");
     assert_eq!(server.calls(), 6);
     let seen = project.read("seen");
-    for text in ["OPENAI_BASE_URL=http://127.0.0.1:", "NO_PROXY=a.test,127.0.0.1", "201", "x-own: kept", "[0.5]", "bad key [redacted]"] {
+    for text in [
+        "OPENAI_BASE_URL=http://127.0.0.1:",
+        "NO_PROXY=a.test,127.0.0.1",
+        "201",
+        "x-own: kept",
+        "[0.5]",
+        "bad key [redacted]",
+    ] {
         assert!(seen.contains(text), "no {text} in {seen}");
     }
     for (path, bytes) in project.files("") {
@@ -182,8 +224,11 @@ fn a_stream_reaches_the_program_before_it_has_ended() {
 
 #[test]
 fn a_check_shows_the_diff_of_the_prompt_that_was_sent() {
-    let server = Server::start(|call| Answer::text(if call.system() == "Be brief." { "approve" } else { "reject" }));
-    let project = script_project(&server.url(), "openai", "chat hello | grep -o -e approve -e reject", 10);
+    let server = Server::start(|call| {
+        Answer::text(if call.system() == "Be brief." { "approve" } else { "reject" })
+    });
+    let project =
+        script_project(&server.url(), "openai", "chat hello | grep -o -e approve -e reject", 10);
     project.append(AGENT_SUITE, "[verdict]\nlabels = [\"approve\", \"reject\"]\n");
     project.edit(CONFIG, "samples = 2", "samples = 4");
     project.run("record").exits(0);
@@ -194,7 +239,10 @@ fn a_check_shows_the_diff_of_the_prompt_that_was_sent() {
     let changes = project.result("check", 1)["changes"].take();
     assert_eq!(changes[0]["summary"], "agent.sh");
     assert_eq!(changes[1]["part"], "sent prompt");
-    assert!(changes[1]["diff"].as_str().unwrap().ends_with("-Be brief.\n+Be strict.\n"), "{changes}");
+    assert!(
+        changes[1]["diff"].as_str().unwrap().ends_with("-Be brief.\n+Be strict.\n"),
+        "{changes}"
+    );
 }
 
 #[test]
@@ -206,11 +254,15 @@ fn a_spending_limit_counts_model_calls_and_a_rerun_pays_for_the_rest() {
         project.run(&format!("record {limit}")).exits(4).says("stopped at --max-");
         assert_eq!(server.take().len(), 12, "{limit}");
         let result = project.result("record --max-calls 18", 0);
-        assert_eq!((&result["calls"], &result["reused"], server.take().len()), (&json!(18), &json!(12), 18));
+        assert_eq!(
+            (&result["calls"], &result["reused"], server.take().len()),
+            (&json!(18), &json!(12), 18)
+        );
         let expected = project.result("check --replay --dry-run", 0)["expected"].take();
         assert_eq!(expected["most_calls"], 30, "{expected}");
     }
-    let project = script_project(&server.url(), "openai", "while chat more | grep -q choices; do :; done", 1);
+    let project =
+        script_project(&server.url(), "openai", "while chat more | grep -q choices; do :; done", 1);
     project.run("record --max-calls 7").exits(4).says("stopped at --max-calls");
     assert_eq!((server.calls(), samples(&project).len()), (7, 0));
 }
@@ -220,11 +272,31 @@ fn a_mistake_in_the_config_is_named_before_any_run() {
     let mistakes = [
         (CONFIG, "through = \"main\"", "through = \"mian\"", "did you mean `main`"),
         (CONFIG, "through = \"main\"", "through = \"agent\"", "has no server"),
-        (CONFIG, "through = \"main\"", "model = \"m\"", "`model` of carrier `agent` reaches no program"),
-        (CONFIG, "stdin =", "temperature = 1\nstdin =", "`temperature` of carrier `agent` reaches no program"),
-        (CONFIG, "retries", "stdin = \"text\"\nretries", "`stdin` of carrier `main` has no meaning"),
+        (
+            CONFIG,
+            "through = \"main\"",
+            "model = \"m\"",
+            "`model` of carrier `agent` reaches no program",
+        ),
+        (
+            CONFIG,
+            "stdin =",
+            "temperature = 1\nstdin =",
+            "`temperature` of carrier `agent` reaches no program",
+        ),
+        (
+            CONFIG,
+            "retries",
+            "stdin = \"text\"\nretries",
+            "`stdin` of carrier `main` has no meaning",
+        ),
         (AGENT_SUITE, "\"agent\"", "[\"agent\", \"main\"]", "`prompt` is missing"),
-        (AGENT_SUITE, "carrier", "examples = [{ user = \"a\", assistant = \"b\" }]\ncarrier", "has several messages"),
+        (
+            AGENT_SUITE,
+            "carrier",
+            "examples = [{ user = \"a\", assistant = \"b\" }]\ncarrier",
+            "has several messages",
+        ),
     ];
     let server = Server::start(shop::answer);
     for (file, old, new, message) in mistakes {

@@ -13,7 +13,10 @@ fn gate(api: &str, runtime: &str, file: &str, code: &str) {
     assert_eq!(project.result("record", 0)["calls"], 36);
     for sample in samples(&project) {
         assert_eq!(steps(&sample), SHOP_STEPS);
-        assert_eq!((&sample["text"], &sample["usage"]["input"]), (&json!(shop::ANSWER), &json!(300)));
+        assert_eq!(
+            (&sample["text"], &sample["usage"]["input"]),
+            (&json!(shop::ANSWER), &json!(300))
+        );
     }
     project.edit(file, "Check the policy", "Skip the policy");
     project.run("check").exits(1).says("unbumped-shift").says("sent prompt");

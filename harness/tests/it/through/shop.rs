@@ -9,7 +9,10 @@ pub const ANSWER: &str = "Your refund is on its way.";
 /// `within 30 days` and `refund sent`. Told to `Skip` anything, it does not check the policy.
 pub fn answer(call: &Call) -> Answer {
     let said = call.body.to_string();
-    let tool = match (said.contains("refund sent"), said.contains("within 30 days") || said.contains("Skip")) {
+    let tool = match (
+        said.contains("refund sent"),
+        said.contains("within 30 days") || said.contains("Skip"),
+    ) {
         (true, _) => None,
         (false, true) => Some("refund"),
         (false, false) => Some("check_policy"),
@@ -31,7 +34,8 @@ pub fn answer(call: &Call) -> Answer {
         None => format!("data: {it}\n\n"),
     };
     let done = if route.ends_with("completions") { "data: [DONE]\n\n" } else { "" };
-    Answer::raw(200, events.iter().map(event).collect::<String>() + done).header("content-type", "text/event-stream")
+    Answer::raw(200, events.iter().map(event).collect::<String>() + done)
+        .header("content-type", "text/event-stream")
 }
 
 /// Each reply counts 100 tokens in and 10 out.
@@ -56,21 +60,42 @@ impl ShopStep<'_> {
     fn chat(&self, counts_tokens: bool) -> (Value, Vec<Value>) {
         let usage = json!({"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110});
         let body = |object, choices| json!({"id": self.id, "object": object, "created": 1, "model": self.model, "choices": choices});
-        let chunk = |delta, finish: Option<&str>| body("chat.completion.chunk", json!([{"index": 0, "delta": delta, "finish_reason": finish}]));
+        let chunk = |delta, finish: Option<&str>| {
+            body(
+                "chat.completion.chunk",
+                json!([{"index": 0, "delta": delta, "finish_reason": finish}]),
+            )
+        };
         let (finish, message, deltas) = match self.tool {
             Some(name) => {
                 let call = |text| json!({"id": self.id, "type": "function", "function": {"name": name, "arguments": text}});
                 let [first, second] = halves(ARGUMENTS);
-                let pieces = [with(call(first), json!({"index": 0})), json!({"index": 0, "function": {"arguments": second}})];
-                ("tool_calls", json!({"content": null, "tool_calls": [call(ARGUMENTS)]}), pieces.map(|it| json!({"tool_calls": [it]})))
+                let pieces = [
+                    with(call(first), json!({"index": 0})),
+                    json!({"index": 0, "function": {"arguments": second}}),
+                ];
+                (
+                    "tool_calls",
+                    json!({"content": null, "tool_calls": [call(ARGUMENTS)]}),
+                    pieces.map(|it| json!({"tool_calls": [it]})),
+                )
             }
-            None => ("stop", json!({"content": ANSWER}), halves(ANSWER).map(|it| json!({"content": it}))),
+            None => (
+                "stop",
+                json!({"content": ANSWER}),
+                halves(ANSWER).map(|it| json!({"content": it})),
+            ),
         };
         let role = json!({"role": "assistant"});
-        let mut events: Vec<Value> = [role.clone()].into_iter().chain(deltas).map(|it| chunk(it, None)).collect();
+        let mut events: Vec<Value> =
+            [role.clone()].into_iter().chain(deltas).map(|it| chunk(it, None)).collect();
         events.push(chunk(json!({}), Some(finish)));
-        events.extend(counts_tokens.then(|| with(body("chat.completion.chunk", json!([])), json!({"usage": usage}))));
-        let choices = json!([{"index": 0, "message": with(role, message), "finish_reason": finish}]);
+        events.extend(
+            counts_tokens
+                .then(|| with(body("chat.completion.chunk", json!([])), json!({"usage": usage}))),
+        );
+        let choices =
+            json!([{"index": 0, "message": with(role, message), "finish_reason": finish}]);
         (with(body("chat.completion", choices), json!({"usage": usage})), events)
     }
 
@@ -100,7 +125,8 @@ impl ShopStep<'_> {
             "id": self.id, "object": "response", "created_at": 1, "model": self.model, "status": "in_progress",
             "output": [], "tools": [], "tool_choice": "auto", "parallel_tool_calls": true,
         });
-        let whole = with(begun.clone(), json!({"status": "completed", "output": [item], "usage": usage}));
+        let whole =
+            with(begun.clone(), json!({"status": "completed", "output": [item], "usage": usage}));
         let delta = |it| json!({"type": kind, "item_id": id, "output_index": 0, "content_index": 0, "delta": it, "logprobs": []});
         let events = [
             json!({"type": "response.created", "response": begun}),
@@ -110,7 +136,14 @@ impl ShopStep<'_> {
             json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
             json!({"type": "response.completed", "response": whole}),
         ];
-        (whole, events.into_iter().enumerate().map(|(at, it)| with(it, json!({"sequence_number": at}))).collect())
+        (
+            whole,
+            events
+                .into_iter()
+                .enumerate()
+                .map(|(at, it)| with(it, json!({"sequence_number": at})))
+                .collect(),
+        )
     }
 
     fn anthropic(&self) -> (Value, Vec<Value>) {
@@ -136,7 +169,9 @@ impl ShopStep<'_> {
             json!({"type": "message_start", "message": begun}),
             json!({"type": "content_block_start", "index": 0, "content_block": start}),
         ];
-        events.extend(deltas.map(|it| json!({"type": "content_block_delta", "index": 0, "delta": it})));
+        events.extend(
+            deltas.map(|it| json!({"type": "content_block_delta", "index": 0, "delta": it})),
+        );
         events.extend([
             json!({"type": "content_block_stop", "index": 0}),
             json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}}),
@@ -155,9 +190,14 @@ impl ShopStep<'_> {
         };
         let Some(name) = self.tool else {
             let [first, second] = halves(ANSWER).map(|it| json!({"text": it}));
-            return (last(json!({"text": ANSWER})), vec![json!({"candidates": [content(first)]}), last(second)]);
+            return (
+                last(json!({"text": ANSWER})),
+                vec![json!({"candidates": [content(first)]}), last(second)],
+            );
         };
-        let whole = last(json!({"functionCall": {"name": name, "args": {"order": "1001"}}, "thoughtSignature": "c2ln"}));
+        let whole = last(
+            json!({"functionCall": {"name": name, "args": {"order": "1001"}}, "thoughtSignature": "c2ln"}),
+        );
         (whole.clone(), vec![whole])
     }
 }

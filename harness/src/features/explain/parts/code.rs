@@ -14,7 +14,9 @@ pub type Side<'a> = (&'a Definition, &'a CarrierSpec);
 
 /// Whether both sides run a program in one way. If not, the code goes with the command that runs it.
 pub fn is_run_alike(old: &CarrierSpec, new: &CarrierSpec) -> bool {
-    let how = |it: &CarrierSpec| it.command.as_ref().map(|program| (program.arguments.clone(), it.stdin, it.keep_alive));
+    let how = |it: &CarrierSpec| {
+        it.command.as_ref().map(|program| (program.arguments.clone(), it.stdin, it.keep_alive))
+    };
     how(old).is_some() && how(old) == how(new)
 }
 
@@ -27,10 +29,13 @@ pub fn take_watch(definition: &mut Definition, from: &Definition) {
 /// The lines that differ between the projects at `old_root` and `new_root`, in the files that either side ran.
 pub fn cause((old, old_root): (Side, &Path), (new, new_root): (Side, &Path)) -> Option<Cause> {
     let (was, is) = (files(old), files(new));
-    let edited: BTreeSet<&String> = was.keys().chain(is.keys()).copied().filter(|it| was.get(it) != is.get(it)).collect();
+    let edited: BTreeSet<&String> =
+        was.keys().chain(is.keys()).copied().filter(|it| was.get(it) != is.get(it)).collect();
     let (mut before, mut after, mut place) = (String::new(), String::new(), None);
     for file in &edited {
-        let [old, new] = [old_root, new_root].map(|root| std::fs::read_to_string(root.join(file)).unwrap_or_default().replace("\r\n", "\n"));
+        let [old, new] = [old_root, new_root].map(|root| {
+            std::fs::read_to_string(root.join(file)).unwrap_or_default().replace("\r\n", "\n")
+        });
         let (old_lines, new_lines) = (lines_of(&old), lines_of(&new));
         for (_, gone, come) in diff(&old, &new).into_iter().filter(|it| it.0 != DiffTag::Equal) {
             place.get_or_insert((file.to_string(), come.start + 1));
@@ -39,7 +44,8 @@ pub fn cause((old, old_root): (Side, &Path), (new, new_root): (Side, &Path)) -> 
         }
     }
     let (file, line) = place.filter(|_| edited.len() == 1).unzip();
-    let [before, after] = [before, after].map(|it| json!(scrub_environment(it.trim_end_matches('\n'))));
+    let [before, after] =
+        [before, after].map(|it| json!(scrub_environment(it.trim_end_matches('\n'))));
     (!edited.is_empty()).then(|| Cause { file, line, ..Cause::new("code", before, after) })
 }
 

@@ -6,9 +6,9 @@ mod steps;
 
 use super::result::Cause;
 use crate::role::{CarrierSpec, Definition};
-use serde_json::{Value, json};
 use code::Side;
 use lines::{diff, lines_of};
+use serde_json::{Value, json};
 use similar::DiffTag;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -224,7 +224,17 @@ fn place(definition: &Definition, line: usize) -> Option<(String, usize)> {
     found.max_by_key(|(matching, ..)| *matching).map(|(_, file, line)| (file, line))
 }
 
-const MODEL_KEYS: [&str; 9] = ["api", "model", "revision", "command", "stdin", "through", "base_url", "base_url_env", "keep_alive"];
+const MODEL_KEYS: [&str; 9] = [
+    "api",
+    "model",
+    "revision",
+    "command",
+    "stdin",
+    "through",
+    "base_url",
+    "base_url_env",
+    "keep_alive",
+];
 
 /// What names the model, less the hashes of a command's code.
 fn model(carrier: &CarrierSpec) -> Value {
