@@ -1,5 +1,6 @@
 //! A project: its folder, its `roledrift.toml`, and which roles it has.
 
+use super::CONFIG;
 use super::Staged;
 use super::carrier_table::{self, CarrierTable};
 use super::consumer_table::ConsumerTable;
@@ -17,8 +18,6 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-
-pub const CONFIG: &str = "roledrift.toml";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -172,33 +171,9 @@ impl Project {
         Ok(names)
     }
 
-    /// A role, under the edition that it was recorded under.
-    pub fn role(&self, name: &str) -> Result<Role> {
-        super::suite::read(self, name)
-    }
-
-    pub fn role_under(&self, name: &str, edition: Edition) -> Result<Role> {
-        super::suite::read_under(self, name, edition)
-    }
-
-    /// Gives each unpinned step its member's version as it is now, which `accept` may just have raised.
-    pub fn refresh_members(&self, definition: &mut crate::role::Definition) -> Result<()> {
-        let steps = definition.pipeline.iter_mut().flat_map(|pipeline| &mut pipeline.steps);
-        for step in steps.filter(|step| !step.pinned) {
-            step.version = super::suite::version(self, &step.role)?;
-            self.refresh_members(&mut step.definition)?;
-        }
-        Ok(())
-    }
-
     pub fn carrier(&self, name: &str) -> Result<&NamedCarrier> {
         let unknown = || Error::unknown("carrier", name, self.carriers.keys().map(String::as_str));
         self.carriers.get(name).ok_or_else(unknown)
-    }
-
-    /// The version in a role's suite.
-    pub fn declared_version(&self, name: &str) -> Result<semver::Version> {
-        super::suite::version(self, name)
     }
 
     /// The carrier that a prompt file's `model` stands for.

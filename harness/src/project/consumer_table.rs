@@ -1,8 +1,8 @@
 //! A `[consumers.NAME]` table of `roledrift.toml`.
 
-use super::config::CONFIG;
+use super::CONFIG;
+use super::toml_file::Label;
 use super::toml_file::{OneOrMore, TomlFile};
-use super::verdict_table::Label;
 use crate::error::{Error, Result};
 use crate::role::{Consumer, ConsumerKind, Need, variable_name};
 use schemars::JsonSchema;

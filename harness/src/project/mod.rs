@@ -18,6 +18,7 @@ pub mod placeholders;
 pub mod prompt;
 mod prompt_command;
 pub mod role_keys;
+mod roles;
 pub mod staged;
 pub mod stray_suites;
 pub mod suite;
@@ -30,8 +31,8 @@ pub mod versions;
 mod watch;
 pub mod wiring;
 
-pub use config::ConfigFile;
-pub use config::{CONFIG, Project};
+pub use config::{ConfigFile, Project};
+pub use paths::CONFIG;
 pub use prompt::same_but_for_prose;
 pub use staged::Staged;
 pub use suite::definition_on;

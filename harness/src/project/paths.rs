@@ -19,6 +19,8 @@ pub fn from_root(folder: &str, written: &str) -> String {
     parts.join("/")
 }
 
+pub const CONFIG: &str = "roledrift.toml";
+
 #[cfg(test)]
 mod tests {
     use super::from_root;

@@ -16,9 +16,11 @@ const TIMEOUT: Duration = Duration::from_secs(120);
 /// What a project's commands have printed. Each is run once, however often its role is read.
 #[derive(Default)]
 pub struct PrintedPrompts {
-    printed: Mutex<HashMap<Vec<String>, Arc<OnceLock<Result<String>>>>>,
+    printed: Mutex<HashMap<Vec<String>, Arc<Printed>>>,
     base: Option<BaseCode>,
 }
+
+type Printed = OnceLock<Result<String>>;
 
 /// A commit that the project was read from.
 struct BaseCode {

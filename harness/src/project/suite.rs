@@ -82,7 +82,7 @@ pub fn definition_on(
         reader.suite.carrier.0.push(carrier.into());
     }
     let Member { definition, mut carriers, .. } =
-        reader.as_recorded(name, |reader, _| reader.member(&[name], &Cell::new(0)))?;
+        reader.under_recorded(name, |reader, _| reader.member(&[name], &Cell::new(0)))?;
     Ok((definition, carriers.remove(0)))
 }
 
@@ -101,7 +101,7 @@ pub fn settings(project: &Project, name: &str) -> Result<crate::role::Settings> 
 }
 
 pub fn read(project: &Project, name: &str) -> Result<Role> {
-    SuiteReader::open(project, name)?.as_recorded(name, |reader, it| role(reader, name, it))
+    SuiteReader::open(project, name)?.under_recorded(name, |reader, it| role(reader, name, it))
 }
 
 pub fn read_under(project: &Project, name: &str, edition: Edition) -> Result<Role> {
@@ -131,7 +131,8 @@ fn role(reader: &SuiteReader, name: &str, recorded: &Recorded) -> Result<Role> {
 
 /// A role less its tasks, which need not be readable.
 pub fn member(project: &Project, name: &str) -> Result<Member> {
-    SuiteReader::open(project, name)?.as_recorded(name, |it, _| it.member(&[name], &Cell::new(0)))
+    SuiteReader::open(project, name)?
+        .under_recorded(name, |it, _| it.member(&[name], &Cell::new(0)))
 }
 
 struct SuiteReader<'a> {
@@ -153,7 +154,7 @@ impl<'a> SuiteReader<'a> {
     }
 
     /// Reads under the role's recorded edition. An edit that only the latest can read takes that.
-    fn as_recorded<T>(
+    fn under_recorded<T>(
         mut self,
         name: &str,
         read: impl Fn(&Self, &Recorded) -> Result<T>,

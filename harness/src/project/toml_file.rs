@@ -3,6 +3,7 @@
 use super::{Staged, limits, text};
 use crate::error::{Error, Result, suggest};
 use schemars::JsonSchema;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -182,5 +183,24 @@ impl From<Spelled> for OneOrMore {
             Spelled::One(one) => vec![one],
             Spelled::More(more) => more,
         })
+    }
+}
+
+/// `labels = [1, 2, 3]` and `[true, false]` mean their text.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a label is text in quotes")]
+pub enum Label {
+    Text(String),
+    Whole(i64),
+    Truth(bool),
+}
+
+impl Label {
+    pub fn text(&self) -> String {
+        match self {
+            Label::Text(text) => text.clone(),
+            Label::Whole(number) => number.to_string(),
+            Label::Truth(truth) => truth.to_string(),
+        }
     }
 }

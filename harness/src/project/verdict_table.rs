@@ -1,6 +1,7 @@
 //! A suite's `[verdict]` table: the contract and the scorer.
 
 use super::embedded_json::JsonOrFile;
+use super::toml_file::Label;
 use super::toml_file::TomlFile;
 use super::{Project, watch};
 use crate::error::Result;
@@ -33,25 +34,6 @@ pub struct VerdictTable {
     command: Option<Vec<String>>,
     /// A role that reads the verdict.
     pub judge: Option<String>,
-}
-
-/// `labels = [1, 2, 3]` and `[true, false]` mean their text.
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a label is text in quotes")]
-pub enum Label {
-    Text(String),
-    Whole(i64),
-    Truth(bool),
-}
-
-impl Label {
-    pub fn text(&self) -> String {
-        match self {
-            Label::Text(text) => text.clone(),
-            Label::Whole(number) => number.to_string(),
-            Label::Truth(truth) => truth.to_string(),
-        }
-    }
 }
 
 #[derive(Deserialize, JsonSchema)]

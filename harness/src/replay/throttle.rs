@@ -2,6 +2,7 @@
 
 use super::budget::Budget;
 use super::run_meter::RunMeter;
+use crate::carrier::through::RelayedProgram;
 use crate::carrier::{CallError, Carrier, DependsOnReply, Fault};
 use crate::error::{Error, Result};
 use crate::gate::plural;
@@ -114,7 +115,8 @@ impl Throttle {
         failed: &dyn Fn(bool) -> Result<()>,
     ) -> Result<TimedReply> {
         // Until a program has run once, it is not known how many calls a run takes.
-        let is_unsized = self.carrier.relayed().is_some() && budget.limits.max_calls.is_some();
+        let is_unsized =
+            RelayedProgram::of(&*self.carrier).is_some() && budget.limits.max_calls.is_some();
         let goes_alone = is_unsized
             || request.system.len() >= CACHEABLE_BYTES
             || budget.limits.max_cost.is_some();
@@ -189,7 +191,7 @@ impl Throttle {
         budget: &Budget,
         failed: &dyn Fn(bool) -> Result<()>,
     ) -> Result<Result<Reply, CallError>> {
-        let Some(program) = self.carrier.relayed() else {
+        let Some(program) = RelayedProgram::of(&*self.carrier) else {
             budget.claim()?;
             let answer = self.carrier.call(request, draw).await;
             budget.settle(&self.name, self.prices, answer.as_ref().ok());

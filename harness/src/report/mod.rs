@@ -7,6 +7,7 @@ mod json;
 mod junit;
 mod markdown;
 pub mod mermaid;
+mod palette;
 mod says;
 mod text;
 mod view;

@@ -1,6 +1,6 @@
 //! How a feature shows the details that it adds to results.
 
-use super::html::Palette;
+use super::palette::Palette;
 use crate::gate::{Block, RoleResult, Run};
 use maud::Markup;
 

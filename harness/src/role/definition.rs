@@ -1,10 +1,14 @@
 //! A role less its carriers and its version: enough to replay or restore it.
+//!
+//! A step and a judge each contain a definition, so their types are here too. `pipeline.rs` and `scorer.rs` have their rules.
 
-use super::{EarlierCall, Edition, Message, Pipeline, SourceFile, Written, is_default};
-use schemars::JsonSchema;
+use super::{CarrierSpec, Example, Program, Tool, lines};
+use super::{Edition, Message, SourceFile, Written, is_default};
+use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 /// What consumers may rely on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,40 +18,6 @@ pub struct Contract {
     /// The reply's JSON Schema.
     #[serde(skip_serializing_if = "is_default")]
     pub schema: Option<Value>,
-}
-
-/// A user's turn and its answer, which are sent before each task.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Example {
-    pub user: String,
-    /// The tools that are called before the answer, one a turn.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub tool_calls: Vec<ExampleCall>,
-    pub assistant: String,
-}
-
-/// A tool call in an example, with its result.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ExampleCall {
-    pub name: String,
-    #[serde(default)]
-    pub arguments: serde_json::Map<String, Value>,
-    /// Text, or a value that is sent as JSON.
-    pub result: Value,
-}
-
-/// A tool that the model may call.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Tool {
-    pub name: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub description: String,
-    /// A JSON Schema of the arguments.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub parameters: Option<Value>,
 }
 
 /// What a prompt file declares of one of its template's variables.
@@ -108,41 +78,130 @@ pub struct Definition {
     pub written: Written,
 }
 
-/// Long text as a list of lines, so that a golden's diff reads like the prompt's.
-pub(super) mod lines {
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(text.split('\n'))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-        Ok(Vec::<String>::deserialize(deserializer)?.join("\n"))
-    }
-}
-
 impl Definition {
     /// The turns of its examples.
     pub fn example_messages(&self) -> Vec<Message> {
-        let mut messages = Vec::new();
-        for example in &self.examples {
-            messages.push(Message::user(&example.user));
-            for ExampleCall { name, arguments, result } in &example.tool_calls {
-                let id = format!("shown{:04}", messages.len());
-                let text = result.as_str().map_or_else(|| result.to_string(), String::from);
-                let (name, arguments) = (name.clone(), arguments.clone().into());
-                let call = EarlierCall { id: id.clone(), name, arguments, thought_signature: None };
-                messages.push(Message { tool_calls: vec![call], ..Message::assistant("") });
-                messages.push(Message::result(id, text));
-            }
-            messages.push(Message::assistant(&example.assistant));
-        }
-        messages
+        super::example::messages(&self.examples)
     }
 
     /// Every step of a pipeline, with those of the pipelines among them.
-    pub fn all_steps(&self) -> Vec<&super::Step> {
+    pub fn all_steps(&self) -> Vec<&Step> {
         let own = self.pipeline.iter().flat_map(|pipeline| &pipeline.steps);
         own.flat_map(|step| [step].into_iter().chain(step.definition.all_steps())).collect()
     }
+}
+
+/// At most one of `pattern`, `tool`, `command` and `judge` is set.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scorer {
+    /// A JSON field or path, and the marker of a `Verdict: …` line. `None` is `verdict`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub field: Option<String>,
+    /// A regular expression. The verdict is the first group of its last match, or all of that match.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pattern: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tool: Option<ToolVerdict>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub command: Option<Program>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub judge: Option<Box<Judge>>,
+    /// The rules by which it reads a reply. It is not in the hash.
+    #[serde(skip_serializing_if = "is_default")]
+    pub edition: Edition,
+    /// The last edition that read the golden's replies otherwise. It is in the hash, which
+    /// keeps the counts from before apart from those after.
+    #[serde(skip_serializing_if = "is_default")]
+    pub recounted: Edition,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolVerdict {
+    /// The verdict is which tool was called.
+    Name,
+    /// The verdict is `field` among the arguments of this tool.
+    ArgumentOf(String),
+}
+
+/// Another role, as it stood, that labels the reply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Judge {
+    pub role: String,
+    pub definition: Definition,
+    pub carrier_name: String,
+    pub carrier: CarrierSpec,
+    /// How the judge's own reply is read. It has no judge or command.
+    pub scorer: Scorer,
+    /// The variables of the judged task that reach the judge.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inputs: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pipeline {
+    /// Each after all that it needs, and otherwise as written.
+    pub steps: Vec<Step>,
+    pub merge: Merge,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Merge {
+    /// This step gives the verdict.
+    Of(String),
+    /// The labels, from best to worst.
+    WorstOf(Vec<String>),
+    Majority,
+}
+
+/// A member as one step runs it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub id: String,
+    pub role: String,
+    pub version: Version,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pinned: bool,
+    /// Sorted, with every step that `pass` names.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pass: Vec<Part>,
+    /// The step's own template of the user message, which `definition` has in place of the member's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub input: Option<String>,
+    /// From the project's root. Its text is at the end of `definition`'s prompt.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skill: Option<String>,
+    /// Whether a person approves this step's reply before any step that needs it runs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub checkpoint: bool,
+    /// The most characters of this step's reply that one later step may be passed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub digest_limit: Option<usize>,
+    /// Whether it was written as `[merge] role`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub merges: bool,
+    pub carrier_name: String,
+    pub carrier: CarrierSpec,
+    pub scorer: Scorer,
+    pub definition: Definition,
+}
+
+/// What a step is passed of an earlier one's reply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    pub step: String,
+    /// A dotted path in the reply's JSON, or [`Part::VERDICT`]. `None` is the whole reply.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub field: Option<String>,
+    /// Whether the producer's contract lets a reply lack it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub optional: bool,
 }

@@ -117,7 +117,7 @@ pub struct SentPrompt {
     /// The model that the program asked for.
     #[serde(skip_serializing_if = "is_default")]
     pub model: String,
-    #[serde(with = "super::definition::lines")]
+    #[serde(with = "super::lines")]
     pub system: String,
     #[serde(skip_serializing_if = "is_default")]
     pub tools: Vec<Tool>,

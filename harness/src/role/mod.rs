@@ -6,15 +6,18 @@ mod consumer;
 mod conversation;
 mod definition;
 mod edition;
+mod example;
 mod exchange;
 mod fingerprint;
 pub mod hash;
 mod histograms;
 mod lifecycle;
+mod lines;
 mod message;
 mod parts;
 mod passing;
 mod pipeline;
+mod program;
 mod record;
 mod release;
 mod relocation;
@@ -28,6 +31,7 @@ mod source;
 mod suite;
 mod tally;
 mod task;
+mod tool;
 mod values;
 mod version;
 mod wording;
@@ -38,8 +42,11 @@ pub use carrier::{
 };
 pub use consumer::{Consumer, ConsumerKind, Need};
 pub use conversation::{BadTurn, Conversation};
-pub use definition::{Contract, Definition, Example, Tool, Variable};
+pub use definition::{
+    Contract, Definition, Judge, Merge, Part, Pipeline, Scorer, Step, ToolVerdict, Variable,
+};
 pub use edition::Edition;
+pub use example::Example;
 pub use exchange::{Finish, ModelCall, Reply, Request, SentPrompt, ToolCall, Usage};
 pub use lifecycle::{Ending, Lifecycle, Retention, parse_span};
 pub use message::{EarlierCall, Message, Speaker};
@@ -48,12 +55,12 @@ pub use parts::{
     TOOLS, VALUES, WORDING, called, is_under, marker, members, set_of, split_part, tool_of,
 };
 pub use passing::{Passed, shown};
-pub use pipeline::{Merge, OVERSIZED, Part, Pipeline, SKIPPED, Step, is_answer};
+pub use pipeline::{OVERSIZED, SKIPPED, is_answer};
+pub use program::Program;
 pub use record::{CarrierRecord, DecidedAt, Head, History, Patch, Record, Spent, TaskCounts};
 pub use release::{Release, Stamp, draft};
 pub use relocation::{Relocation, is_in_name};
 pub use render::Renderer;
-pub use scorer::{Judge, Program, Scorer, ToolVerdict};
 pub use sent::FirstPrompts;
 pub use served::{ALIAS_OF, serves_another};
 pub use settings::{MEASURE_NAMES, Settings, VERDICT};
@@ -64,6 +71,7 @@ pub use tally::{
     TOOL_CALL, TRUNCATED, Tally, UNREADABLE,
 };
 pub use task::{Task, variable_name};
+pub use tool::Tool;
 pub use version::{Bump, VERSION_PATTERN, parse_major, parse_version};
 pub use wording::{Prose, ProseCounts, TermId, TermSet};
 

@@ -1,10 +1,7 @@
 //! Several roles wired together, and how their outcomes come to one.
 
-use super::{
-    ANSWERED, Api, CarrierSpec, Definition, NamedCarrier, Scorer, is_default, variable_name,
-};
-use semver::Version;
-use serde::{Deserialize, Serialize};
+use super::{ANSWERED, Api, CarrierSpec, Definition, NamedCarrier, Scorer, variable_name};
+use super::{Merge, Part, Pipeline, Step};
 use serde_json::{Value, json};
 
 /// The outcome of a step that was not run, since one that it needs gave no verdict.
@@ -13,72 +10,6 @@ pub const SKIPPED: &str = "(skipped)";
 pub const OVERSIZED: &str = "(oversized)";
 /// The outcome of a vote that no label won.
 pub const TIE: &str = "(tie)";
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Pipeline {
-    /// Each after all that it needs, and otherwise as written.
-    pub steps: Vec<Step>,
-    pub merge: Merge,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Merge {
-    /// This step gives the verdict.
-    Of(String),
-    /// The labels, from best to worst.
-    WorstOf(Vec<String>),
-    Majority,
-}
-
-/// A member as one step runs it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Step {
-    pub id: String,
-    pub role: String,
-    pub version: Version,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pinned: bool,
-    /// Sorted, with every step that `pass` names.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub needs: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pass: Vec<Part>,
-    /// The step's own template of the user message, which `definition` has in place of the member's.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub input: Option<String>,
-    /// From the project's root. Its text is at the end of `definition`'s prompt.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub skill: Option<String>,
-    /// Whether a person approves this step's reply before any step that needs it runs.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub checkpoint: bool,
-    /// The most characters of this step's reply that one later step may be passed.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub digest_limit: Option<usize>,
-    /// Whether it was written as `[merge] role`.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub merges: bool,
-    pub carrier_name: String,
-    pub carrier: CarrierSpec,
-    pub scorer: Scorer,
-    pub definition: Definition,
-}
-
-/// What a step is passed of an earlier one's reply.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Part {
-    pub step: String,
-    /// A dotted path in the reply's JSON, or [`Part::VERDICT`]. `None` is the whole reply.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub field: Option<String>,
-    /// Whether the producer's contract lets a reply lack it.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub optional: bool,
-}
 
 impl Part {
     /// The field that stands for the step's label, however its reply states that.

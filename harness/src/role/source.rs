@@ -1,7 +1,7 @@
 //! A role's files as they were written, so that a version can be restored byte for byte.
 
-use super::definition::lines;
 use super::is_default;
+use super::lines;
 use serde::{Deserialize, Serialize};
 
 const MARK: char = '\u{feff}';

@@ -77,7 +77,7 @@ pub fn compare(pairs: &[Pair], rule: DecisionRule, look: Look) -> Comparison {
         tags: breakdown::by_tag(pairs, settings, &measures),
         coverage: Coverage::of(pairs, settings, verdicts, &measures),
         measures,
-        steps: steps::by_step(pairs, rule, look),
+        steps: steps::by_step(pairs, rule, &|pairs, rule| compare(pairs, rule, look)),
         samples_to_settle: objections.iter().filter_map(|it| it.samples_to_settle).max(),
         reasons: objections.into_iter().flat_map(|it| it.reasons).collect(),
     };

@@ -5,7 +5,7 @@
 //! z²/2. For a rare one it is far less, so one stray `(unreadable)`, whose z is above 4 whenever
 //! it is assigned to the candidate, cannot drown out the rest.
 
-use super::permutation::{Statistic, observed};
+use super::statistic::{Statistic, observed};
 use super::table::{OutcomeCounts, TaskTable};
 
 pub struct Excess {

@@ -38,6 +38,7 @@ mod series;
 mod share;
 mod signals;
 mod sizes;
+mod statistic;
 mod steps;
 mod surprise;
 mod table;

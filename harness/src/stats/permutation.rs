@@ -5,6 +5,7 @@
 use super::Look;
 use super::excess::Excess;
 use super::rng::SeededRng;
+use super::statistic::Statistic;
 use super::surprise::Surprise;
 use super::table::{Tables, TaskTable};
 
@@ -17,16 +18,6 @@ const HITS: f64 = 6.0;
 const DRAWS_AT_ONLY_LOOK: f64 = 100_000.0;
 /// The part of a level that goes to the tail bound, which spares clear cases the draws.
 const BOUND_PART: f64 = 0.05;
-
-/// A sum over tasks that is large when the sides differ.
-pub trait Statistic {
-    /// Whether an inequality proves that a permutation is as extreme as the data with at most this chance.
-    fn tail_is_below(&self, level: f64) -> bool;
-
-    /// Whether a permutation is at least as extreme as the data. `assigned` has, for each cell of each
-    /// table in turn, the count on the table's smaller side.
-    fn is_as_extreme(&self, assigned: &[u32]) -> bool;
-}
 
 /// Whether the sides differ, with a chance of at most `level` of saying so when they do not.
 pub fn rejects(tables: &Tables, level: f64, look: Look) -> bool {
@@ -88,17 +79,6 @@ fn draws(tables: &[&TaskTable], level: f64, look: Look) -> u64 {
     let affordable = STEPS / tables.iter().map(steps).sum::<f64>();
     let fewest = if look == Look::Only { DRAWS_AT_ONLY_LOOK } else { 0.0 };
     (HITS / level).max(fewest).min(affordable).ceil() as u64
-}
-
-/// The data in the form of a permutation.
-pub fn observed(tables: &[&TaskTable]) -> Vec<u32> {
-    let mut assigned = Vec::new();
-    for table in tables {
-        let after_is_smaller = table.after == table.smaller_side();
-        assigned
-            .extend(table.cells.iter().map(|c| if after_is_smaller { c.after } else { c.before }));
-    }
-    assigned
 }
 
 struct Permuter {

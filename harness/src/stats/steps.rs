@@ -1,10 +1,14 @@
 //! How each step of a pipeline moved. It explains a result, and never decides one.
 
-use super::{DecisionRule, Look, Pair, StepShift, compare};
+use super::{Comparison, DecisionRule, Pair, StepShift};
 use std::collections::BTreeMap;
 
 /// Sorted by id. The steps share the comparison's false-alarm budget among them.
-pub fn by_step(pairs: &[Pair], rule: DecisionRule, look: Look) -> Vec<StepShift> {
+pub fn by_step(
+    pairs: &[Pair],
+    rule: DecisionRule,
+    compare: &dyn Fn(&[Pair], DecisionRule) -> Comparison,
+) -> Vec<StepShift> {
     let mut steps: BTreeMap<&str, Vec<Pair>> = BTreeMap::new();
     for pair in pairs {
         for (id, after) in &pair.after.steps {
@@ -17,7 +21,7 @@ pub fn by_step(pairs: &[Pair], rule: DecisionRule, look: Look) -> Vec<StepShift>
     }
     let rule = DecisionRule { comparisons: rule.comparisons.max(1) * steps.len(), ..rule };
     let shift = |(id, pairs): (&str, Vec<Pair>)| {
-        let comparison = compare(&pairs, rule, look);
+        let comparison = compare(&pairs, rule);
         StepShift {
             step: id.into(),
             behavior: comparison.decision,

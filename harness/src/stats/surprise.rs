@@ -1,6 +1,6 @@
 //! The statistic that sees tasks move in any direction: the sum of −log of each table's chance.
 
-use super::permutation::{Statistic, observed};
+use super::statistic::{Statistic, observed};
 use super::table::TaskTable;
 use statrs::function::factorial::ln_binomial;
 use std::collections::BTreeMap;

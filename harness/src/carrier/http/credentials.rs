@@ -1,6 +1,6 @@
 //! The headers of every call, and which key may go to which host.
 
-use super::secrets::Secrets;
+use super::Secrets;
 use super::{Provider, ReadVariable};
 use crate::error::{Error, Result};
 use crate::role::{Connection, NamedCarrier};

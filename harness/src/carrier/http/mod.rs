@@ -1,21 +1,25 @@
 //! What every hosted API shares: its address, credentials, one attempt, and what a failure means.
 
 mod address;
+mod body;
 mod credentials;
+mod dialect;
 mod endings;
 mod faults;
 mod forward;
 mod gateway;
 mod hosted;
-mod secrets;
+mod provider;
 
 pub use address::ignored_variables;
+pub use body::{arguments, count, fields, items, name_in, of_type, shared_bytes};
+pub use dialect::Dialect;
 pub use faults::{FailedResponse, one_line};
 pub use forward::Forwarded;
-pub use hosted::{
-    Dialect, Hosted, arguments, count, fields, items, name_in, of_type, shared_bytes,
-};
+pub use hosted::Hosted;
+pub use provider::{Provider, ReadVariable};
 
+pub use super::Secrets;
 use super::{CallError, DependsOnReply, Fault};
 use crate::error::{Error, Result};
 use crate::role::{NamedCarrier, Reply, Request};
@@ -24,7 +28,6 @@ use endings::Endings;
 use gateway::{Bypass, CacheGuard};
 use reqwest::header::HeaderMap;
 use reqwest::{Certificate, Client, Response, StatusCode, Url, redirect};
-pub use secrets::Secrets;
 use serde_json::{Map, Value};
 use std::time::Duration;
 
@@ -32,20 +35,6 @@ use std::time::Duration;
 const TIMEOUT: Duration = Duration::from_secs(600);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const REPLY_LIMIT: usize = 16 << 20;
-
-/// Where an API's own provider is, and how it takes a key.
-pub struct Provider {
-    pub base_url: &'static str,
-    /// The usual variable. It goes to the host of `base_url` alone.
-    pub key_env: &'static str,
-    pub key_header: &'static str,
-    pub key_prefix: &'static str,
-    /// Sent unless the carrier sets them.
-    pub headers: &'static [(&'static str, &'static str)],
-}
-
-/// Looks up an environment variable.
-pub type ReadVariable<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// One URL that takes JSON, with the connections to it.
 pub struct Endpoint {

@@ -48,6 +48,11 @@ impl RelayedProgram {
         })
     }
 
+    /// The carrier, if it is one of these, whose model calls are counted one by one.
+    pub fn of(carrier: &dyn Carrier) -> Option<&Self> {
+        (carrier as &dyn std::any::Any).downcast_ref()
+    }
+
     /// Draws one sample, at an address that no other is using.
     pub async fn run<M: Meter + ?Sized>(
         &self,
@@ -215,9 +220,5 @@ impl Carrier for RelayedProgram {
 
     fn secrets(&self) -> Option<&Secrets> {
         self.agent.secrets()
-    }
-
-    fn relayed(&self) -> Option<&RelayedProgram> {
-        Some(self)
     }
 }

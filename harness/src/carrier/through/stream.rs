@@ -187,7 +187,7 @@ fn gemini(events: &[Value]) -> Option<Value> {
             };
             match parts.last_mut().filter(goes_on) {
                 Some(last) => append(&mut last["text"], &part["text"]),
-                None => parts.extend(part.as_object().map(Map::clone).map(Value::Object)),
+                None => parts.extend(part.as_object().cloned().map(Value::Object)),
             }
         }
     }

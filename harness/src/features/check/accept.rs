@@ -1,7 +1,8 @@
 //! Giving a change the smallest bump that its evidence allows, and recording it.
 
+use super::during_drift::refuse_during_drift;
 use super::record::{Draft, failed};
-use super::soundness::{Vetting, refuse_during_drift};
+use super::soundness::Vetting;
 use super::trial::{Scope, Trial};
 use super::{cases, editions};
 use crate::command::{Hooks, StandingDrift};

@@ -1,12 +1,9 @@
 //! What keeps a bad hour or a drift out of a golden.
 
-use super::record::{Draft, RecordOptions, draft};
-use crate::command::Hooks;
 use crate::error::{Error, Exit, Result};
 use crate::gate::{self, Plan};
 use crate::project::first_changed;
 use crate::replay::sampler::{Sampler, Subject};
-use crate::replay::{Engine, Loaded};
 use crate::role::{CarrierRecord, Record, Renderer, Role, Tally, TaskCounts, is_answer};
 use crate::stats::{self, Decision, DecisionRule, Look, Pair};
 use crate::store::golden_purpose;
@@ -94,7 +91,7 @@ pub fn recorded<'a>(
         .collect())
 }
 
-fn drifted(role: &Role, message: String) -> Error {
+pub fn drifted(role: &Role, message: String) -> Error {
     let remedy = format!(
         "pin the carrier to the model that it was recorded on, or else {} --bump minor",
         gate::command("accept", &role.name)
@@ -102,42 +99,6 @@ fn drifted(role: &Role, message: String) -> Error {
     let message =
         format!("{message}, so upkeep would put the drift into the golden of {}", role.name);
     Error { exit: Exit::RuleBroken, ..Error::input(message).remedy(remedy) }
-}
-
-/// Refuses upkeep that needs a call while `drift` has reported a shift.
-pub fn refuse_during_drift(
-    engine: &Engine,
-    hooks: &Hooks,
-    loaded: &Loaded,
-    draft: &Draft,
-) -> Result<()> {
-    if draft.is_upkeep()
-        && let Some(drift) = hooks.first(|it| it.standing_drift(engine.project, loaded))?
-        && draft.expected(None)?.iter().any(|it| it.expected.is_some_and(|it| it.most_calls > 0))
-    {
-        return Err(drifted(
-            &loaded.role,
-            format!("the carrier has drifted since {}", drift.began),
-        ));
-    }
-    Ok(())
-}
-
-/// The same for all that `record` is about to do.
-pub fn refuse_record_during_drift(
-    engine: &Engine<'_>,
-    hooks: &Hooks,
-    roles: &[Loaded],
-    options: RecordOptions,
-) -> Result<()> {
-    for loaded in roles {
-        if hooks.first(|it| it.standing_drift(engine.project, loaded))?.is_some()
-            && let Some(draft) = draft(engine, &Plan::new(&loaded.role, &loaded.history)?, options)?
-        {
-            refuse_during_drift(engine, hooks, loaded, &draft)?;
-        }
-    }
-    Ok(())
 }
 
 /// Where upkeep drew recorded tasks anew, reads the new replies with the golden's own scorer, and

@@ -3,7 +3,7 @@
 use super::adapter::Adapters;
 use super::adapters_file;
 use super::mapping::Mappings;
-use super::matrix::Offer;
+use super::offer::Offer;
 use crate::error::Result;
 use crate::project::{Project, versions};
 use crate::role::Head;

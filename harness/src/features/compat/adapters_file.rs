@@ -2,8 +2,8 @@
 
 use super::mapping::{Mapping, Mappings, Rules};
 use crate::error::{Error, Result};
+use crate::project::toml_file::Label;
 use crate::project::toml_file::{OneOrMore, TomlFile};
-use crate::project::verdict_table::Label;
 use crate::role::parse_major;
 use schemars::JsonSchema;
 use serde::Deserialize;

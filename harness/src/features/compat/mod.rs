@@ -6,6 +6,7 @@ pub mod adapters_file;
 pub mod command;
 pub mod mapping;
 pub mod matrix;
+pub mod offer;
 pub mod readers;
 pub mod rules;
 pub mod step_readers;

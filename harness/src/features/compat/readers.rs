@@ -1,7 +1,8 @@
 //! A role's recorded versions and its consumers, gathered into a matrix. No call.
 
 use super::adapter::Adapters;
-use super::matrix::{Matrix, Offer};
+use super::matrix::Matrix;
+use super::offer::Offer;
 use super::step_readers::StepReader;
 use super::{adapt, adapters_file};
 use crate::error::Result;

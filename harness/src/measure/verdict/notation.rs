@@ -95,8 +95,8 @@ pub(super) fn element<'t>(text: &'t str, name: &str, truncated: bool) -> Option<
             let (before, rest) =
                 (text[..open.start].trim_end_matches([' ', '\t']), &text[span.end..]);
             let after = near(rest).trim_start_matches([' ', '\t', '\r', '.']);
-            let is_aside = !(before.is_empty() || before.ends_with(['\n', '>']))
-                && !(after.is_empty() || after.starts_with(['\n', '<']));
+            let starts_line = before.is_empty() || before.ends_with(['\n', '>']);
+            let is_aside = !(starts_line || after.is_empty() || after.starts_with(['\n', '<']));
             let mut content = text[open.end..span.start].trim();
             let is_apart = text[last_end..open.start].contains('\n');
             if !is_apart && last.as_ref().is_some_and(|it| it.content != content) {

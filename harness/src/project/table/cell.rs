@@ -179,3 +179,10 @@ pub(super) fn distinct<'a>(
         None => Ok(()),
     }
 }
+
+/// Takes each row as it is read.
+pub type Visit<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
+
+pub fn is_known(header: &str, known: &[&str]) -> bool {
+    known.contains(&variable_name(header).as_str())
+}

@@ -4,25 +4,13 @@ use super::blocks::scrolling;
 use super::chart::{self, length};
 use crate::gate::RoleResult;
 use crate::report::figures::{self, percent};
-use crate::role::{ANSWERED, REFUSED, TRUNCATED, UNREADABLE};
+pub use crate::report::palette::Palette;
+use crate::role::ANSWERED;
 use crate::stats::{Evidence, Rate, Rounded};
 use maud::{Markup, html};
-use std::collections::{BTreeMap, BTreeSet};
-
-/// The class that paints each outcome, the same wherever a card shows it.
-pub struct Palette(BTreeMap<String, &'static str>);
+use std::collections::BTreeMap;
 
 impl Palette {
-    pub fn of(mut names: BTreeSet<String>) -> Self {
-        const PAINTS: [&str; 8] = ["o0", "o1", "o2", "o3", "o4", "o5", "o6", "o7"];
-        names.retain(|name| ![UNREADABLE, REFUSED, TRUNCATED].contains(&name.as_str()));
-        Palette(names.into_iter().zip(PAINTS.into_iter().cycle()).collect())
-    }
-
-    pub fn paint(&self, outcome: &str) -> &'static str {
-        self.0.get(outcome).copied().unwrap_or("no-verdict")
-    }
-
     /// An outcome's name, after a square of its paint.
     pub fn swatch(&self, outcome: &str) -> Markup {
         html! { span.swatch.(self.paint(outcome)) { (outcome) } }

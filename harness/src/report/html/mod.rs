@@ -14,6 +14,7 @@ mod wording;
 pub mod words;
 
 pub use mix::Palette;
+use words::visible;
 
 use super::view::{self, Views};
 use super::{figures, says};
@@ -59,18 +60,6 @@ pub fn write(run: &Run, views: Views, out: &mut dyn Write) -> io::Result<()> {
         }
     };
     writeln!(out, "{}", page.0)
-}
-
-/// Spells out the characters that would hide or reorder the text around them.
-fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for it in text.replace("\r\n", "\n").chars() {
-        match super::text::steers(it) && !matches!(it, '\n' | '\t') {
-            true => shown.extend(it.escape_default()),
-            false => shown.push(it),
-        }
-    }
-    shown
 }
 
 /// Reads the same in a browser. In a CI log, none of it can begin a line or pass for a command.

@@ -108,6 +108,18 @@ pub fn natural(name: &str) -> Vec<(usize, Vec<u8>)> {
     runs.map(key).collect()
 }
 
+/// Spells out the characters that would hide or reorder the text around them.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for it in text.replace("\r\n", "\n").chars() {
+        match crate::report::text::steers(it) && !matches!(it, '\n' | '\t') {
+            true => shown.extend(it.escape_default()),
+            false => shown.push(it),
+        }
+    }
+    shown
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

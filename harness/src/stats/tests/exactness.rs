@@ -3,7 +3,8 @@
 use super::{Tasks, tasks};
 use crate::stats::Look;
 use crate::stats::excess::Excess;
-use crate::stats::permutation::{Statistic, observed, rejects};
+use crate::stats::permutation::rejects;
+use crate::stats::statistic::{Statistic, observed};
 use crate::stats::surprise::Surprise;
 use crate::stats::table::{Tables, TaskTable};
 use statrs::function::factorial::binomial;

@@ -82,29 +82,9 @@ fn the_lowest_rooms_do_no_io() {
     }
 }
 
-/// Folders whose own entries still form a circle. The list may only shrink.
-const WITH_CIRCLES: &[&str] = &[
-    "carrier",
-    "carrier/http",
-    "features/compat",
-    "features/compat/matrix",
-    "features/init/adopt",
-    "features/init/adopt/promptfoo",
-    "project",
-    "project/prompt",
-    "project/table",
-    "report",
-    "report/html",
-    "role",
-    "stats",
-];
-
 #[test]
 fn no_imports_form_a_circle() {
-    let mut circles = circles(&imports(&sources()));
-    for folder in WITH_CIRCLES {
-        assert!(circles.remove(*folder).is_some(), "{folder} has no circle: take it off the list");
-    }
+    let circles = circles(&imports(&sources()));
     assert!(circles.is_empty(), "{circles:#?}");
 }
 

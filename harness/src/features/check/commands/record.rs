@@ -4,7 +4,8 @@ use crate::command::sharding::{Joined, Sharding, hand_over};
 use crate::command::spending::Spending;
 use crate::command::{Context, Ended, Stage};
 use crate::error::Result;
-use crate::features::check::{record, record_shard, soundness};
+use crate::features::check::during_drift;
+use crate::features::check::{record, record_shard};
 use crate::gate::Run;
 use crate::project::Project;
 use crate::replay::Loaded;
@@ -36,7 +37,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
         engine.lock(&names).await?;
         let roles = Loaded::read_all(&project, &names)?;
         let findings = cx.hooks.review(Stage::Record, &project, &roles)?.findings;
-        soundness::refuse_record_during_drift(engine, &cx.hooks, &roles, options)?;
+        during_drift::refuse_record_during_drift(engine, &cx.hooks, &roles, options)?;
         let Some(slice) = args.sharding.shard else {
             let results = record::record(engine, &roles, options).await?;
             return Ok(Run { findings, ..Run::new("record", results) }.into());

@@ -3,7 +3,7 @@
 use super::tree::Tree;
 use crate::error::{Error, Result};
 use crate::features::compat::mapping::Rules;
-use crate::features::compat::matrix::Offer;
+use crate::features::compat::offer::Offer;
 use crate::gate::contract::path::Path;
 use crate::gate::contract::types::Types;
 use crate::measure::{match_label, outcome};

@@ -3,7 +3,7 @@
 use super::conversion::Conversion;
 use crate::error::{Error, Result};
 use crate::features::compat::mapping::{Mapping, Rules};
-use crate::features::compat::matrix::Offer;
+use crate::features::compat::offer::Offer;
 use crate::gate::contract::path::{Lookup, Path, PathSegment, PromisedField};
 use crate::gate::contract::schema::{self, Effect, Labels};
 use crate::gate::contract::shape::Shape;

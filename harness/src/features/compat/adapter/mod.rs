@@ -6,7 +6,7 @@ mod prepare;
 mod tree;
 
 use super::mapping::{Mapping, Mappings, Rules};
-use super::matrix::Offer;
+use super::offer::Offer;
 use crate::error::{Error, Result, suggest};
 use crate::gate::contract;
 use crate::gate::contract::path::Path;

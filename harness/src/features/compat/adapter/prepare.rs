@@ -4,7 +4,7 @@ use super::conversion::{Conversion, relabelling};
 use super::fit::Fit;
 use crate::error::{Error, Result};
 use crate::features::compat::mapping::Rules;
-use crate::features::compat::matrix::Offer;
+use crate::features::compat::offer::Offer;
 use crate::gate::contract::path::Path;
 use std::collections::BTreeMap;
 

@@ -1,132 +1,15 @@
 //! Which consumers can work with which versions of a role.
 
+mod cells;
 mod faults;
 mod findings;
 mod rollout;
 
 use super::adapter::Adapters;
-use crate::gate::contract;
-use crate::role::{Consumer, ConsumerKind, Definition, Scorer};
+use super::offer::Offer;
+use crate::role::{Consumer, ConsumerKind};
+pub use cells::{BreakDirection, Column, Compatibility, Incompatibility, Matrix, RolloutStep};
 use faults::faults;
-use schemars::JsonSchema;
-use semver::Version;
-use serde::Serialize;
-use serde_json::Value;
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
-
-/// One version of a role, as its consumers meet it.
-pub struct Offer<'a> {
-    pub version: Version,
-    /// False for the role as it stands, under the version that its contract calls for.
-    pub is_recorded: bool,
-    pub definition: &'a Definition,
-    /// The field that holds the label.
-    pub verdict_field: &'a str,
-    schema: OnceCell<Option<Value>>,
-    inputs: OnceCell<BTreeMap<String, crate::gate::contract::Input>>,
-}
-
-impl<'a> Offer<'a> {
-    pub fn new(version: Version, definition: &'a Definition, scorer: &'a Scorer) -> Self {
-        let (schema, inputs) = (OnceCell::new(), OnceCell::new());
-        Offer {
-            version,
-            is_recorded: true,
-            definition,
-            verdict_field: scorer.field(),
-            schema,
-            inputs,
-        }
-    }
-
-    pub fn schema(&self) -> Option<&Value> {
-        self.schema.get_or_init(|| self.definition.schema_essence()).as_ref()
-    }
-
-    pub fn labels(&self) -> &'a [String] {
-        &self.definition.contract.labels
-    }
-
-    fn inputs(&self) -> &BTreeMap<String, crate::gate::contract::Input> {
-        self.inputs.get_or_init(|| contract::inputs(self.definition))
-    }
-}
-
-/// Versions × consumers, for one role.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Matrix {
-    pub role: String,
-    /// Lowest first.
-    #[schemars(with = "Vec<String>")]
-    pub versions: Vec<Version>,
-    /// The last of `versions`, where that is the role as it stands.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<String>")]
-    pub unrecorded: Option<Version>,
-    pub consumers: Vec<Column>,
-    /// The majors that have an adapter, and the one that those lead to.
-    pub adapted: Vec<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub canonical: Option<u64>,
-    /// How to bring the highest version into use, in order.
-    pub rollout: Vec<rollout::RolloutStep>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Column {
-    pub name: String,
-    pub kind: ConsumerKind,
-    pub range: String,
-    /// Where it is a step, its pipeline.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pipeline: Option<String>,
-    #[serde(skip)]
-    pub declared_at: String,
-    /// One for each version.
-    pub cells: Vec<Compatibility>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Compatibility {
-    #[schemars(with = "String")]
-    pub version: Version,
-    pub in_range: bool,
-    pub holds: bool,
-    pub faults: Vec<Incompatibility>,
-    /// The major as which the consumer can read this version, through adapters.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub mended_as: Option<u64>,
-    /// Fields that the consumer reads, and of which this version's contract says nothing either way.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub unchecked: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Incompatibility {
-    pub direction: BreakDirection,
-    pub why: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum BreakDirection {
-    NewProducerOldReader,
-    OldProducerNewReader,
-    CommandNotUnderstood,
-    StoredReplyLaterReader,
-}
-
-impl std::fmt::Display for BreakDirection {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            BreakDirection::NewProducerOldReader => "new producer, old reader",
-            BreakDirection::OldProducerNewReader => "old producer, new reader",
-            BreakDirection::CommandNotUnderstood => "command not understood",
-            BreakDirection::StoredReplyLaterReader => "stored reply, later reader",
-        })
-    }
-}
 
 impl Matrix {
     pub fn new(adapters: Adapters, consumers: &[&Consumer]) -> Matrix {

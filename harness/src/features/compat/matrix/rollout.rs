@@ -1,17 +1,9 @@
 //! An order in which a role's highest version can come into use with nothing broken on the way.
 
+use super::RolloutStep;
 use super::{BreakDirection, Column, Compatibility, Matrix};
 use crate::gate::{command, listed};
 use crate::role::ConsumerKind;
-use schemars::JsonSchema;
-use serde::Serialize;
-
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct RolloutStep {
-    /// A consumer, or the role.
-    pub who: String,
-    pub action: String,
-}
 
 pub fn steps(matrix: &Matrix) -> Vec<RolloutStep> {
     let Some(target) = matrix.versions.last() else { return Vec::new() };
