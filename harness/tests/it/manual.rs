@@ -149,6 +149,9 @@ fn unstarted(server: &Server) -> Project {
     let provider = json!({"id": "openai:chat:small", "config": {"apiBaseUrl": server.url()}});
     let promptfoo = json!({"prompts": ["Sort {{it}}"], "providers": [provider], "tests": [{"vars": {"it": "a"}}]});
     project.write("promptfooconfig.yaml", promptfoo.to_string());
+    let turns = [("system", "Sort."), ("user", "a"), ("assistant", "b")];
+    let turns = turns.map(|(role, content)| json!({"role": role, "content": content}));
+    project.write("traces.jsonl", json!({"model": "small", "messages": turns}).to_string());
     project
 }
 

@@ -87,7 +87,12 @@ fn scored_by(scorer: &Scorer) -> String {
     match (&scorer.judge, &scorer.command) {
         (Some(judge), _) => format!("the judge {}", judge.role),
         (_, Some(program)) => program.arguments.join(" "),
-        _ => settings(&json!(scorer)),
+        // Editions are ours, and not keys that the user wrote.
+        _ => settings(&json!(Scorer {
+            edition: Default::default(),
+            recounted: Default::default(),
+            ..scorer.clone()
+        })),
     }
 }
 
