@@ -207,6 +207,10 @@ fn each_block_of_commands_runs() {
                 if words[0] == "init" && !line.contains("--from") {
                     project.write(CONFIG, config(&server));
                 }
+                // Traces name a model, and no address.
+                if line.contains("--from traces") {
+                    project.append(CONFIG, &format!("base_url = \"{}\"\n", server.url()));
+                }
                 assert!(project.read(CONFIG).contains(&server.url()), "{line} names another model");
                 count += 1;
             }
