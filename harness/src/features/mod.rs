@@ -1,6 +1,7 @@
 //! One folder a feature. Each imports the kernel, and other features only as `docs/architecture.md` lists.
 
 pub mod agent;
+pub mod catalog;
 pub mod check;
 pub mod compare;
 pub mod compat;
@@ -22,6 +23,7 @@ pub const ALL: Features = Features(&[
     diff::FEATURE,
     compare::FEATURE,
     pipeline::FEATURE,
+    catalog::FEATURE,
     drift::FEATURE,
     explain::FEATURE,
     history::FEATURE,

@@ -2,7 +2,9 @@
 
 use super::contract;
 use super::finding::listed;
-use crate::role::{CarrierRecord, CarrierSpec, Definition, Record, SentPrompt, Step};
+use crate::role::{
+    CarrierRecord, CarrierSpec, Definition, Record, SentPrompt, Step, Tool, catalog,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -50,7 +52,9 @@ pub fn changes(
         ("variables", json!(old.variables), json!(new.variables)),
         ("tools", json!(old.tools), json!(new.tools)),
     ] {
-        if before != after {
+        if part == "tools" && old.catalog && new.catalog {
+            found.extend(description_changes(old, new));
+        } else if before != after {
             found.push(text_change(part, part, &format!("{before:#}"), &format!("{after:#}")));
         }
     }
@@ -79,6 +83,26 @@ pub fn changes(
     };
     found.extend(value_changes("", &settings(old_carrier), &settings(new_carrier)));
     found
+}
+
+/// The edited entries of a catalog, a sentence to a line. One that came or went changes the contract.
+fn description_changes(old: &Definition, new: &Definition) -> Vec<Change> {
+    let lines = |entry: &Tool| -> String {
+        let sentences = catalog::sentences(&entry.description).into_iter();
+        sentences.flat_map(|it| [it.trim_end(), "\n"]).collect()
+    };
+    let earlier: BTreeMap<&String, &Tool> = old.tools.iter().map(|it| (&it.name, it)).collect();
+    let change = |entry: &Tool| {
+        let was = earlier.get(&entry.name).filter(|it| it.description != entry.description)?;
+        let (name, place) =
+            (format!("description of {}", entry.name), new.written.entries.get(&entry.name));
+        Some(Change {
+            file: place.map(|it| it.file.clone()),
+            line: place.and_then(|it| it.line),
+            ..text_change("description", &name, &lines(was), &lines(entry))
+        })
+    };
+    new.tools.iter().filter_map(change).collect()
 }
 
 /// What differs in each step of a pipeline, and in its merge.

@@ -70,6 +70,9 @@ fn described(plan: &Plan, carrier: &NamedCarrier, result: RoleResult) -> RoleRes
     let golden = plan.golden.or(plan.last_golden);
     let spent = golden.map(|it| it.baseline(&carrier.name, &carrier.spec).spent);
     super::outline(role, golden.map(|it| &it.definition), spent, &mut result);
+    if let Some(golden) = plan.golden.filter(|_| !plan.carriers.is_empty()) {
+        super::routing::describe(role, golden.baseline(&carrier.name, &carrier.spec), &mut result);
+    }
     result
 }
 

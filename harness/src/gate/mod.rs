@@ -15,6 +15,7 @@ mod judgment;
 mod outline;
 mod plan;
 mod result;
+pub mod routing;
 pub mod rules;
 mod shard;
 mod summary;

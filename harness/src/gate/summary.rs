@@ -58,6 +58,7 @@ pub fn summarize(
             (in_calls(forecast.calls), in_calls(forecast.most_calls));
     }
     super::outline(role, None, Some(carrier_record.spent), result);
+    super::routing::describe(role, carrier_record, result);
     result.recorded = Some(Recorded {
         file,
         written,

@@ -1,6 +1,7 @@
 //! Reading users' files.
 
 mod carrier_table;
+pub mod catalog;
 pub mod columns;
 mod config;
 mod consumer_table;

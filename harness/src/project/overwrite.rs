@@ -83,6 +83,8 @@ pub fn refuse_own_file(path: &Path) -> Result<()> {
             suite.ok().and_then(|it| Some(format!("suites/{}", it.get("tasks")?.as_str()?))),
         );
         let member = suite::member(&project, &name).ok();
+        let entries = member.iter().flat_map(|it| it.definition.written.entries.values());
+        own.extend(entries.map(|it| it.file.clone()));
         own.extend(
             member.iter().flat_map(|it| recorded_files(&it.definition)).map(|it| it.path.clone()),
         );

@@ -3,9 +3,10 @@
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 const VERDICT: &str = "verdict";
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "prompt",
     "prompt_command",
+    "catalog",
     "template",
     "input",
     "examples",

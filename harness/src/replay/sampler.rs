@@ -63,6 +63,8 @@ impl<'a> Subject<'a> {
     /// What takes its tasks to samples. This is the one place that tells the kinds apart.
     pub fn runner(&self, engine: &Engine) -> Result<Box<dyn TaskRunner + 'a>> {
         let Subject { role, definition, scorer, contract, .. } = *self;
+        // A call names its entry beyond doubt, so a new entry's requests are read as its own.
+        let contract = if definition.catalog { &definition.contract } else { contract };
         Ok(match &definition.pipeline {
             Some(pipeline) => Box::new(PipelineRunner::new(engine, pipeline, &self.carrier)?),
             None => {

@@ -57,6 +57,9 @@ pub struct Definition {
     pub examples: Vec<Example>,
     #[serde(skip_serializing_if = "is_default")]
     pub tools: Vec<Tool>,
+    /// Whether `tools` are a catalog's entries, and the role is the choice among them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub catalog: bool,
     pub contract: Contract,
     /// Whether the contract's schema is sent as structured output.
     #[serde(skip_serializing_if = "is_default")]
@@ -123,6 +126,8 @@ pub enum ToolVerdict {
     Name,
     /// The verdict is `field` among the arguments of this tool.
     ArgumentOf(String),
+    /// The verdict is the entry of a catalog that was called first.
+    Entry,
 }
 
 /// Another role, as it stood, that labels the reply.

@@ -2,6 +2,7 @@
 
 mod artifact;
 mod carrier;
+pub mod catalog;
 mod consumer;
 mod conversation;
 mod definition;
@@ -64,7 +65,7 @@ pub use render::Renderer;
 pub use sent::FirstPrompts;
 pub use served::{ALIAS_OF, serves_another};
 pub use settings::{MEASURE_NAMES, Settings, VERDICT};
-pub use source::{Encoding, SourceFile, Written};
+pub use source::{Encoding, EntryPlace, SourceFile, Written};
 pub use suite::{Edits, Role};
 pub use tally::{
     ANSWERED, FIELDS, FORM, Lost, OUTPUT_CHARACTERS, OUTPUT_TOKENS, Observation, REFUSED, SCHEMA,

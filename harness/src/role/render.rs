@@ -224,12 +224,16 @@ impl<'a> Renderer<'a> {
                 .remedy("remove the examples and earlier turns, or have the program read JSON"));
         }
         let mut choices = if carrier.choose { definition.contract.labels.clone() } else { vec![] };
+        let mut tools = definition.tools.clone();
+        if definition.catalog {
+            tools.iter_mut().for_each(|it| it.name = super::catalog::tool_name(&it.name));
+        }
         choices.sort();
         Ok(Request {
             system,
             messages,
             shared_messages,
-            tools: definition.tools.clone(),
+            tools,
             schema: definition.contract.schema.as_ref().filter(|_| definition.structured).map(
                 |schema| match carrier.api {
                     Api::Anthropic if definition.edition >= Edition::SECOND => {

@@ -3,6 +3,7 @@
 use super::is_default;
 use super::lines;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 const MARK: char = '\u{feff}';
 
@@ -43,6 +44,19 @@ pub struct Written {
     /// The files of a schema, of tools, and of steps' skills.
     #[serde(skip_serializing_if = "is_default")]
     pub files: Vec<SourceFile>,
+    /// Where each entry of a catalog was read, by its name. The files are not kept.
+    #[serde(skip_serializing_if = "is_default")]
+    pub entries: BTreeMap<String, EntryPlace>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EntryPlace {
+    /// From the project's root.
+    pub file: String,
+    /// The line on which its description begins.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub line: Option<usize>,
 }
 
 impl Encoding {

@@ -7,6 +7,7 @@ mod bad_input;
 mod base;
 mod blame;
 mod bundles;
+mod catalogs;
 #[cfg(unix)]
 mod ci;
 mod compare;

@@ -347,7 +347,7 @@ fn init_adopts_a_folder_of_every_format() {
     let status = project.run("status --format json").exits(0).json();
     let roles: Vec<_> =
         status["results"].as_array().unwrap().iter().map(|it| &it["role"]).collect();
-    assert_eq!(roles, ["chat", "menu", "pdf", "plain", "plain-2", "triage"]);
+    assert_eq!(roles, ["chat", "menu", "pdf", "plain", "plain-2", "routing", "triage"]);
     assert!(project.read("suites/pdf.toml").starts_with("version = \"3.2.0\""));
     assert!(project.read("suites/chat.toml").starts_with("version = \"2.1.0\""));
     assert!(project.read("suites/chat/tasks.yaml").contains("question: \"Why?\""));

@@ -65,6 +65,7 @@ pub async fn explain(
             };
             let case = ExplainedCarrier { engine, role, golden, baseline, subject, rule, samples };
             result.error = case.explain(&mut result).await.err().map(Into::into);
+            gate::routing::describe(role, baseline, &mut result);
         } else {
             result.behavior = Behavior::Untouched;
         }

@@ -20,6 +20,9 @@ pub struct Cause {
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    /// The entry of a catalog that it is, or whose description it is a sentence of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<String>,
     /// The step whose member it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,

@@ -23,7 +23,12 @@ pub fn blocks(run: &Run) -> Vec<Block> {
     results.flat_map(of_result).collect()
 }
 
-fn name(part: &Cause) -> String {
+pub fn name(part: &Cause) -> String {
+    if let Some(entry) = &part.entry {
+        let line = part.line.map_or(String::new(), |line| format!(":{line}"));
+        let place = part.file.as_ref().map_or(String::new(), |file| format!(" ({file}{line})"));
+        return format!("{} `{entry}`{place}", part.part.replace("description", "description of"));
+    }
     match (&part.file, part.line, &part.step) {
         (Some(file), Some(line), _) => format!("{file}:{line}"),
         (_, _, Some(step)) => format!("step {step}"),
@@ -39,6 +44,7 @@ fn member(side: &Value) -> [&str; 2] {
 /// A part by name, and what it was and is.
 fn shown(part: &Cause) -> Block {
     let text = |value: &Value| match value {
+        Value::Null if part.entry.is_some() => String::new(),
         Value::Null => "unset".to_owned(),
         Value::String(text) => text.clone(),
         // An example or a tool to a line.
@@ -55,7 +61,8 @@ fn shown(part: &Cause) -> Block {
     if part.step.is_some() && before == after {
         after += "+edited";
     }
-    if !["prompt", "input", "examples", "tools", "wiring", "code"].contains(&part.part.as_str()) {
+    let texts = ["prompt", "input", "examples", "tools", "wiring", "code"];
+    if part.entry.is_none() && !texts.contains(&part.part.as_str()) {
         return Block::Verbatim(format!("  {}: {before} → {after}", name(part)));
     }
     let [before, after] = [&before, &after].map(|it| it.lines().collect::<Vec<_>>());

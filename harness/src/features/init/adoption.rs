@@ -41,7 +41,7 @@ fn write(root: &Path, adoption: adopt::Adoption, advice: &str) -> Result<Ended> 
     notes.extend(create_all(root, adoption.files)?.iter().map(|file| wrote(file)));
     notes.extend(adoption.notes);
     let project = Project::open(root)?;
-    for role in &adoption.roles {
+    for role in adoption.roles.iter().chain(&adoption.routing) {
         if let Err(error) = project.role(role) {
             notes.push(format!("to fix first: {}", error.message));
             notes.extend(error.remedy.map(|remedy| format!("  {remedy}")));
@@ -54,6 +54,14 @@ fn write(root: &Path, adoption: adopt::Adoption, advice: &str) -> Result<Ended> 
             "next:".into(),
             format!("  {advice} inputs in suites/{role}/tasks.yaml and any labels in suites/{role}.toml{others}"),
             format!("  see that {CONFIG} names the models that you run"),
+            format!("  roledrift record {role}"),
+        ]);
+    }
+    if let Some(role) = &adoption.routing {
+        notes.extend([
+            String::new(),
+            "to gate which skill or agent takes each request:".into(),
+            format!("  roledrift probe {role} --add   has a model write the tasks"),
             format!("  roledrift record {role}"),
         ]);
     }

@@ -7,7 +7,7 @@ use crate::measure::label::Labels;
 use crate::measure::{list, reasoning};
 use crate::role::{
     ANSWERED, Contract, Edition, Finish, Observation, REFUSED, Reply, Scorer, TRUNCATED,
-    ToolVerdict, UNREADABLE,
+    ToolVerdict, UNREADABLE, catalog,
 };
 use jsonschema::Validator;
 use regex::Regex;
@@ -55,7 +55,10 @@ impl<'a> Reading<'a> {
     /// to label the reply, the outcome is [`ANSWERED`].
     pub fn observe(&self, reply: &Reply) -> Observation {
         let mut observation = Observation::of(self.outcome(reply));
-        list::measure(reply, self.schema.as_ref(), self.scorer, &mut observation);
+        // A catalog is the choice alone. What is said beside it is no part of the role.
+        if self.scorer.tool != Some(ToolVerdict::Entry) {
+            list::measure(reply, self.schema.as_ref(), self.scorer, &mut observation);
+        }
         observation
     }
 
@@ -71,6 +74,7 @@ impl<'a> Reading<'a> {
                 Some(call) => self.label(&call.name),
                 None => self.label(NO_TOOL).filter(|_| !is_cut),
             },
+            (_, Some(ToolVerdict::Entry)) => self.entry_called(reply, is_cut),
             (_, Some(ToolVerdict::ArgumentOf(tool))) => {
                 let tool_calls =
                     reply.tool_calls.iter().filter(|call| call.name == *tool).cloned().collect();
@@ -107,6 +111,14 @@ impl<'a> Reading<'a> {
     fn tools_called(&self, reply: &Reply) -> Option<String> {
         let names = reply.tool_calls.iter().map(|call| self.label(&call.name));
         Some(Vec::from_iter(names.collect::<Option<BTreeSet<_>>>()?).join(" + "))
+    }
+
+    /// A host has tools of its own, but a model that is offered only entries has no other to call.
+    fn entry_called(&self, reply: &Reply, is_cut: bool) -> Option<String> {
+        let mut calls = reply.steps().chain([reply]).flat_map(|step| &step.tool_calls);
+        let is_none = !is_cut && reply.tool_calls.is_empty();
+        let entry = calls.find_map(|call| catalog::chosen(call, self.labels)).cloned();
+        entry.or(is_none.then(|| catalog::NONE.into()))
     }
 
     fn matched(&self, pattern: &Regex, text: &str, is_cut: bool) -> Option<String> {

@@ -85,6 +85,11 @@ pub fn same_but_for_prose(one: &str, other: &str) -> bool {
     one == other || ends_alike && essence(one).is_some_and(|it| Some(it) == essence(other))
 }
 
+/// The keys of a Markdown file's front matter.
+pub fn front_matter_keys(text: &str, path: &Path) -> Result<Keys> {
+    Ok(front_matter::split_loosely(text, path)?.0)
+}
+
 /// How many bytes of a file's text are its front matter.
 pub fn front_matter_length(text: &str, path: &Path) -> Result<usize> {
     Ok(text.len() - front_matter::split_loosely(text, path)?.1.len())

@@ -46,7 +46,9 @@ pub fn prompts_in(folder: &Path, depth: usize, found: &mut FoundPrompts) -> Resu
     entries.sort_by_key(|entry| entry.file_name());
     for entry in entries {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
-        if entry.file_type().is_ok_and(|it| it.is_dir()) && !SKIPPED.contains(&name.as_str()) {
+        // Installers link to a skill's folder. No other link is followed, so none can lead in a circle.
+        let is_folder = entry.file_type().is_ok_and(|it| it.is_dir()) || path.join(SKILL).is_file();
+        if is_folder && !SKIPPED.contains(&name.as_str()) {
             prompts_in(&path, depth + 1, found)?;
         } else if path.is_file() && !name.starts_with('.') && name != "readme.md" {
             if is_prompt(&path, &name) {

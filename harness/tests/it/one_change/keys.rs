@@ -67,6 +67,7 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
     ("graph.stale_after", "", &["'7d'"]),
     ("lint", "", &["{ router-role = 'allow' }", "{ deep-tree = 'deny' }"]),
     ("carrier", "checker", &["['spare', 'local']", "'local'", "'spare'"]),
+    ("catalog", "router", &["['catalog.json', 'tools.json']"]),
     ("examples", "drafter", &["[{ user = 'diff 9', assistant = 'reject' }]"]),
     ("input", "drafter", &["'Look: {{ input }}'"]),
     ("merge.carrier", "led", &["'spare'"]),

@@ -23,13 +23,14 @@ const ROLES: [(&str, &str); 8] = [
     ("led", "[[steps]]\nrole = \"aliased\"\n[merge]\nrole = \"checker\"\n"),
 ];
 
-const FILES: [(&str, &str); 13] = [
+const FILES: [(&str, &str); 14] = [
     ("suites/drafter.md", "---\neffort: high\n---\nDraft a review.\n"),
     ("suites/checker.md", "Check the diff. {% include \"rules.md\" %}\n"),
     ("suites/aliased.md", "---\nmodel: small\n---\nRead the diff.\n"),
     ("suites/rules.md", "Stay fair.\n"),
     ("suites/skill.md", "Look for secrets.\n"),
     ("suites/tools.json", r#"[{"name": "vote", "description": "Cast one vote"}]"#),
+    ("suites/catalog.json", r#"[{"name": "reject", "description": "Turn it down"}]"#),
     ("suites/reply.json", r#"{"type": "object", "required": ["verdict"]}"#),
     ("suites/tasks/first.txt", "diff 0"),
     ("suites/tasks/second.json", r#"{"input": "diff 1", "expected": "reject"}"#),
@@ -61,6 +62,11 @@ impl Sample {
             let suite = format!("version = \"1.0.0\"\ntasks = \"tasks\"\n{keys}{LABELS}");
             project.write(&format!("suites/{name}.toml"), suite);
         }
+        let router = "catalog = \"catalog.json\"\ncarrier = \"local\"\n";
+        project.write(
+            "suites/router.toml",
+            format!("version = \"1.0.0\"\ntasks = \"tasks\"\n{router}"),
+        );
         project.append("suites/drafter.toml", "schema = \"reply.json\"\n");
         project.append("suites/scored.toml", "command = [\"sh\", \"score.sh\"]\n");
         FILES.iter().for_each(|(file, text)| project.write(file, text));

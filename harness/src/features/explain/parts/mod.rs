@@ -1,12 +1,14 @@
 //! A change as parts that can be applied one without another.
 
 mod code;
+mod entries;
 mod lines;
 mod steps;
 
 use super::result::Cause;
 use crate::role::{CarrierSpec, Definition};
 use code::Side;
+use entries::EntryPart;
 use lines::{diff, lines_of};
 use serde_json::{Value, json};
 use similar::DiffTag;
@@ -29,6 +31,8 @@ enum ChangePart {
     Template,
     Examples,
     Tools,
+    /// An entry of a catalog, or sentences of its description.
+    Entry(EntryPart),
     /// The labels or the schema, where a request carries them.
     Contract,
     /// With its server, and all that means something to that server alone.
@@ -68,16 +72,20 @@ impl<'a> Parts<'a> {
             let schema = it.contract.schema.as_ref().filter(|_| it.structured);
             (labels.cloned().collect::<BTreeSet<_>>(), schema.map(Value::to_string))
         };
+        let are_catalogs = was.catalog && is.catalog;
         let wholes = [
             (ChangePart::Input, was.input != is.input),
             (ChangePart::Template, (was.template, &was.variables) != (is.template, &is.variables)),
             (ChangePart::Examples, was.examples != is.examples),
-            (ChangePart::Tools, was.tools != is.tools),
-            (ChangePart::Contract, sent_contract(was) != sent_contract(is)),
+            (ChangePart::Tools, !are_catalogs && was.tools != is.tools),
+            (ChangePart::Contract, !are_catalogs && sent_contract(was) != sent_contract(is)),
             (ChangePart::Model, model(was_on) != model(is_on)),
             (ChangePart::Wiring, steps::wiring(was) != steps::wiring(is)),
         ];
         let mut parts = hunks(&was.prompt, &is.prompt);
+        if are_catalogs {
+            parts.extend(entries::between(was, is).into_iter().map(ChangePart::Entry));
+        }
         parts.extend(steps::swapped(was, is).into_iter().map(ChangePart::Member));
         parts.extend(wholes.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part));
         parts.extend(parameters(was_on, is_on).into_iter().map(ChangePart::Parameter));
@@ -117,6 +125,7 @@ impl<'a> Parts<'a> {
                 }
                 ChangePart::Examples => definition.examples = was.examples.clone(),
                 ChangePart::Tools => definition.tools = was.tools.clone(),
+                ChangePart::Entry(part) => part.undo(&mut definition),
                 ChangePart::Contract => {
                     definition.contract = was.contract.clone();
                     definition.structured = was.structured;
@@ -178,6 +187,7 @@ impl<'a> Parts<'a> {
             }
             ChangePart::Examples => both("examples", |it| json!(it.examples)),
             ChangePart::Tools => both("tools", |it| json!(it.tools)),
+            ChangePart::Entry(part) => part.describe(was, is),
             ChangePart::Contract => both("contract", |it| json!(it.contract)),
             ChangePart::Member(id) => {
                 let member = |it| steps::step(it, id).map_or(Value::Null, steps::member);

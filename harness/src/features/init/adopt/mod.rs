@@ -2,9 +2,11 @@
 
 mod carriers;
 mod labels;
+mod location;
 mod models;
 mod other_files;
 pub mod promptfoo;
+mod routing;
 mod samples;
 mod spelling;
 pub mod traces;
@@ -14,6 +16,7 @@ use crate::project::prompt::{self, Prompt, search};
 use crate::project::{CONFIG, Project, limits, suite, text};
 use crate::role::parse_version;
 use carriers::Additions;
+use location::locate;
 use spelling::unused;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -22,6 +25,8 @@ use std::path::{Path, PathBuf};
 #[derive(Default)]
 pub struct Adoption {
     pub roles: Vec<String>,
+    /// The role that chooses among the adopted skills and agents, if one is written.
+    pub routing: Option<String>,
     pub files: Vec<(String, String)>,
     /// The whole of `roledrift.toml`, where it needs more lines.
     pub config: Option<String>,
@@ -57,6 +62,11 @@ pub fn plan(root: &Path, named: &[PathBuf]) -> Result<Adoption> {
     if let Some(error) = first_refusal.filter(|_| adoption.roles.is_empty()) {
         return Err(error);
     }
+    if let Some(places) = routing::places(root, project.as_ref(), named, &mut adoption.notes)? {
+        let role = adoption.free_name(root, "routing");
+        adoption.files.extend(routing::files(&role, &places, &additions.stand_in()));
+        adoption.routing = Some(role);
+    }
     adoption.finish(root, additions)?;
     Ok(adoption)
 }
@@ -79,19 +89,6 @@ fn candidates(named: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<(PathBuf
         candidates.extend(found.prompts.into_iter().map(|path| (path, false)));
     }
     Ok(candidates)
-}
-
-/// A file's path from the root, and its absolute one. A link to a file stays a link.
-fn locate(root: &Path, path: &Path) -> Result<(String, PathBuf)> {
-    let real = |folder: &Path| {
-        Path::new(".").join(folder).canonicalize().map_err(|cause| text::unreadable(path, &cause))
-    };
-    let root = real(root)?;
-    let file = real(path.parent().unwrap_or(path))?.join(path.file_name().unwrap_or_default());
-    let shared = root.components().zip(file.components()).take_while(|(a, b)| a == b).count();
-    let up = root.components().skip(shared).map(|_| "..".into());
-    let down = file.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
-    Ok((up.chain(down).collect::<Vec<_>>().join("/"), file))
 }
 
 /// `origin` is the first line of the suites that an import of `path` writes.

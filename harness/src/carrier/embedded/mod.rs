@@ -1,5 +1,7 @@
 //! A Hugging Face model run in this process, by the crate `roledrift-embedded`.
 
+mod catalog;
+
 use super::{CallError, Carrier, Fault};
 use crate::error::{Error, Result};
 use crate::role::{CarrierSpec, Finish, NamedCarrier, Reply, Request, Speaker, Usage, hash};
@@ -30,6 +32,11 @@ impl Carrier for InProcess {
         draw: u64,
     ) -> BoxFuture<'a, Result<Reply, CallError>> {
         Box::pin(async move {
+            if catalog::is_of_catalog(request) {
+                let choice = model_request(&catalog::as_choice(request));
+                let answer = self.model.reply(choice, sampling(&self.spec, draw)).await;
+                return answer.map(reply).map(catalog::as_call).map_err(call_error);
+            }
             let is_text = request.messages.iter().all(|it| it.is_text());
             if !is_text || !request.tools.is_empty() || request.schema.is_some() {
                 let message = "an `embedded` carrier cannot call tools, read their results or enforce a schema";
