@@ -10,7 +10,7 @@ use super::rules::{
     UNBUMPED_SHIFT, UNDECIDED, UNEXERCISED_EDIT,
 };
 use super::summary::{served_model_changed, withhold_blind_pass};
-use crate::role::{Api, Bump, Edits, NamedCarrier, Role};
+use crate::role::{Api, Bump, Edits, NamedCarrier, Role, VERDICT};
 use crate::stats::{self, Decision, Measured};
 
 /// One result for each carrier. `replays` has an entry for each of the plan's
@@ -195,6 +195,10 @@ fn unbumped_shift(plan: &Plan) -> Finding {
 
 /// Adds how to stop gating the measures that led to `decision`.
 fn or_ignore(finding: Finding, role: &Role, result: &RoleResult, decision: Decision) -> Finding {
+    // The verdict cannot be ignored, so the check would fail all the same.
+    if result.evidence.iter().flat_map(|it| &it.coverage.shifted).any(|it| it == VERDICT) {
+        return finding;
+    }
     let measures = result.evidence.iter().flat_map(|evidence| &evidence.measures);
     let mut causes: Vec<&String> = Vec::new();
     for Measured { name, parts, .. } in measures.filter(|it| it.behavior == Some(decision)) {

@@ -48,7 +48,10 @@ pub fn summarize(
     result.findings.extend(lost_in_golden(role, Lost::in_all(pairs.iter().map(|it| it.before))));
     let mut forecast =
         stats::forecast(&pairs, DecisionRule { settings: &role.settings, comparisons: 1 });
-    if role.definition.pipeline.is_some() {
+    // A sample of a pipeline, of a program or with a judge takes several calls.
+    if role.definition.pipeline.is_some()
+        || carrier_record.spent.calls > carrier_record.spent.samples
+    {
         let in_calls = |samples: u64| {
             samples
                 .saturating_mul(carrier_record.spent.calls)

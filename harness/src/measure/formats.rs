@@ -56,7 +56,12 @@ pub fn in_one_format(reply: &Reply, edition: Edition) -> Cow<'_, Reply> {
         Some(_) => String::new(),
         None => mark[0].to_owned(),
     };
-    let text = if json::is_document(text) { text.into() } else { MARKS.replace_all(text, plain) };
+    // Most replies have no mark, and then the pattern need not be compiled.
+    let may_have_marks = text.contains(['<', '◁', '[']) || text.contains("...");
+    let text = match may_have_marks && !json::is_document(text) {
+        true => MARKS.replace_all(text, plain),
+        false => text.into(),
+    };
     match text == reply.text {
         true => Cow::Borrowed(reply),
         false => Cow::Owned(Reply { text: text.into_owned(), ..reply.clone() }),

@@ -5,7 +5,9 @@ use super::kinds::{Measure, ParsedReply};
 use super::reasoning::all_but_reasoning;
 use super::values::is_prose;
 use super::{layout, words};
-use crate::role::{ANSWERED, SampleParts, TOOL_CALL, WORDING, marker};
+use crate::role::{
+    ANSWERED, REFUSED, SampleParts, TOOL_CALL, TRUNCATED, UNREADABLE, WORDING, marker,
+};
 use serde_json::Value;
 
 pub const MEASURE: Measure = Measure::Parts { read };
@@ -20,6 +22,7 @@ fn read(parsed: &ParsedReply, parts: &mut SampleParts) {
             layout::read(&text, parts);
             passages.push(text.trim());
         }
+        None if says_more_than_its_verdict(&text, parsed) => passages.push(text.trim()),
         None => {}
     }
     parsed.steps().flatten().for_each(|call| long_texts(&call.arguments, &mut passages));
@@ -28,6 +31,20 @@ fn read(parsed: &ParsedReply, parts: &mut SampleParts) {
     if parts.prose.is_some() {
         parts.values.insert(WORDING.into(), marker::LONG_TEXT.into());
     }
+}
+
+/// As a short `Verdict: approve` with `Escalate: no` does, which must not pass as compared.
+fn says_more_than_its_verdict(text: &str, parsed: &ParsedReply) -> bool {
+    fn words(text: &str) -> impl Iterator<Item = String> {
+        text.split(|it: char| !it.is_alphanumeric())
+            .filter(|it| !it.is_empty())
+            .map(str::to_lowercase)
+    }
+    let is_known = |word: &String| {
+        words(parsed.outcome).chain(words(parsed.verdict_field)).any(|it| it == *word)
+    };
+    ![UNREADABLE, TRUNCATED, REFUSED].contains(&parsed.outcome)
+        && words(text).any(|it| !is_known(&it))
 }
 
 fn long_texts<'a>(value: &'a Value, found: &mut Vec<&'a str>) {

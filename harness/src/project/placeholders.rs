@@ -36,6 +36,8 @@ pub fn unfilled(definition: &Definition, tasks: &[Task]) -> Vec<Unfilled> {
     let columns: std::collections::BTreeSet<&String> =
         tasks.iter().flat_map(|task| task.variables.keys()).collect();
     let first = |(place, text, is_template): (&str, &str, bool)| {
+        // Most prompts have nothing like one, and then the patterns need not be compiled.
+        text.find(['{', '$', '%', '<', '[', '_'])?;
         let literal = if is_template { TAG.replace_all(text, "\n") } else { text.into() };
         let (written, column) = PLACEHOLDER.captures_iter(&literal).find_map(|found| {
             let column = variable_name(found.iter().skip(1).flatten().next()?.as_str());

@@ -228,7 +228,11 @@ fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<LabelledRow> {
         let parts =
             measured.parts.iter().filter(|it| is_open || it.behavior != Some(Decision::Undecided));
         for part in parts.take(MOST_PARTS) {
-            let note = if part.behavior.is_none() { ", not gated" } else { "" };
+            let note = match part.behavior {
+                None => ", not gated",
+                Some(Decision::Same) => ", which is within the margin",
+                Some(_) => "",
+            };
             rows.push(row(&measured.name, format!("{}{note}", part.says)));
         }
     }
@@ -250,7 +254,10 @@ fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<LabelledRow> {
         let (size, bound) = (percent(evidence.size), percent(evidence.bound));
         rows.push(row("shift", format!("about {size}, and at most {bound}")));
     } else if !evidence.reasons.is_empty() {
-        rows.push(row("because", evidence.reasons[..evidence.reasons.len().min(3)].join("; ")));
+        let because = row("because", evidence.reasons[..evidence.reasons.len().min(3)].join("; "));
+        if rows.iter().all(|it| it.text != because.text) {
+            rows.push(because);
+        }
     }
     rows
 }

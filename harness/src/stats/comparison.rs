@@ -138,7 +138,7 @@ pub struct Measured {
     /// A number's typical value on each side, and its relative change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub number: Option<Rate>,
-    /// The first of its parts that are not the same.
+    /// The first of its parts that moved or may have. One that is `same` changed in too few tasks to count.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<PartShift>,
 }

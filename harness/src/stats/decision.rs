@@ -5,7 +5,7 @@ use super::bounds::{depth_for, samples_to_settle};
 use super::lengths;
 use super::loss::{self, AtRisk};
 use super::moved::moved;
-use super::series::{MarginPosition, Series};
+use super::series::{Kind, MarginPosition, Series};
 use super::sizes::Sizes;
 use super::table::{Tables, TaskTable};
 use super::wording::Wording;
@@ -231,6 +231,18 @@ impl TestFamilies<'_> {
             ungated.iter().filter(|it| it.0.part.is_named()).filter(has_moved).take(MOST_PARTS)
         {
             name(series, None);
+        }
+        // Too few tasks to reach the margin may still have changed outright, and a pass says so.
+        let has_flipped = |it: &Series| {
+            matches!(it.kind, Kind::Facet)
+                && it.part.is_named()
+                && it.tables.tasks.iter().any(TaskTable::is_disjoint)
+                && it.rejects(settings.false_alarms, Look::After(1))
+        };
+        if decision == Same {
+            for (series, _) in gated.iter().filter(|it| has_flipped(it.0)).take(MOST_PARTS) {
+                name(series, Some(Same));
+            }
         }
         parts.truncate(MOST_PARTS);
 

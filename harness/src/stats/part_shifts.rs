@@ -102,7 +102,7 @@ fn task_move<'a>(
         let median = |tally: &Tally| {
             let sorted =
                 tally.numbers.get(key.name).map_or(ids::numbers_of(tally, key.name), Vec::as_slice);
-            sorted.get(sorted.len() / 2).map_or(String::new(), f64::to_string)
+            sorted.get(sorted.len() / 2).map_or(String::new(), |median| shortened(*median))
         };
         let reach = super::numbers::Scale::reach(settings.numeric_margin);
         let distance = scale.task_churn(table, reach).unwrap_or(0.0);
@@ -115,6 +115,12 @@ fn task_move<'a>(
     };
     let distance = table.cells.iter().map(|cell| table.change(cell).abs()).sum::<f64>() / 2.0;
     TaskMove { pair, distance, sides: [furthest(-1.0), furthest(1.0)] }
+}
+
+/// A whole number as it is, and any other to six figures.
+fn shortened(number: f64) -> String {
+    let rounded = format!("{number:.5e}").parse().ok().filter(|_| number.fract() != 0.0);
+    rounded.unwrap_or(number).to_string()
 }
 
 /// The commonest way through a task.

@@ -79,6 +79,11 @@ impl<'a> TaskTable<'a> {
         self.before.min(self.after)
     }
 
+    /// Whether the two sides share no outcome.
+    pub fn is_disjoint(&self) -> bool {
+        self.smaller_side() > 1 && self.cells.iter().all(|it| it.before == 0 || it.after == 0)
+    }
+
     pub fn is_unanimous(&self) -> bool {
         self.cells.len() < 2
     }

@@ -21,6 +21,20 @@ fn switched(
     (server, switch)
 }
 
+/// Eight samples a task decide all that is asked here.
+fn shallow(server: &Server, tasks: usize) -> Project {
+    let project = Project::reviewer(server, tasks);
+    project.edit(CONFIG, "samples = 20", "samples = 8");
+    project
+}
+
+fn recorded(server: &Server, tasks: usize) -> Project {
+    let project = shallow(server, tasks);
+    project.run("record").exits(0);
+    server.take();
+    project
+}
+
 fn flipped(call: &Call) -> Answer {
     Answer::text(if verdict(call) == "approve" { "reject" } else { "approve" })
 }
@@ -45,7 +59,7 @@ fn replies_that_time_out_are_no_pass_until_a_longer_timeout_shows_them() {
         true => (task_number(call) < 15).then(|| flipped(call)),
         false => is_slow(call).then(|| flipped(call).delay(Duration::from_secs(30))),
     });
-    let project = Project::recorded(&server, 50);
+    let project = recorded(&server, 50);
     project.append(CONFIG, "concurrency = 16\ntimeout = 2\n");
     project.append(PROMPT, "Be brief.\n");
     switch.store(true, SeqCst);
@@ -64,19 +78,24 @@ fn replies_that_time_out_are_no_pass_until_a_longer_timeout_shows_them() {
 #[test]
 fn every_way_to_lose_a_reply_counts_and_no_way_to_be_turned_away_does() {
     let error = |status, message| Answer::json(status, json!({"error": {"message": message}}));
-    for (answer, code) in [
+    let cases = [
         (completion("appr", Value::Null, Value::Null), 3),
         (Answer::raw(200, "{").header("content-length", "9"), 3),
         (error(500, "error parsing tool call: raw='{'"), 3),
         (error(504, "upstream timed out"), 3),
         (error(503, "overloaded"), 0),
         (error(402, "too many in flight").header("retry-after-ms", "1"), 0),
-    ] {
-        let is_first = once_each(15);
-        let (server, switch) = switched(move |call| is_first(call).then(|| answer.clone()));
-        let project = Project::recorded(&server, 50);
-        project.append(PROMPT, "Be brief.\n");
-        switch.store(true, SeqCst);
+    ];
+    let faults = cases.clone().map(|(answer, _)| (answer, once_each(15)));
+    // The prompt ends in the number of its case.
+    let (server, switch) = switched(move |call| {
+        let (answer, is_first) = &faults[call.system().lines().last()?.parse::<usize>().ok()?];
+        is_first(call).then(|| answer.clone())
+    });
+    let project = recorded(&server, 50);
+    switch.store(true, SeqCst);
+    for (case, (_, code)) in cases.into_iter().enumerate() {
+        project.append(PROMPT, &format!("{case}\n"));
         project.run("check").exits(code).says("65 calls");
     }
 }
@@ -84,7 +103,7 @@ fn every_way_to_lose_a_reply_counts_and_no_way_to_be_turned_away_does() {
 #[test]
 fn a_run_that_stops_on_a_lost_attempt_does_not_hide_it_from_the_next() {
     let (server, switch) = switched(|call| (task_number(call) == 7).then(|| Answer::raw(504, "")));
-    let project = Project::recorded(&server, 50);
+    let project = recorded(&server, 50);
     project.append(CONFIG, "retries = 0\n");
     project.append(PROMPT, "Be brief.\n");
     switch.store(true, SeqCst);
@@ -99,7 +118,7 @@ fn what_the_golden_lost_counts_too() {
         let is_lost = fastrand::Rng::with_seed(call.number as u64).u8(..6) == 0;
         is_lost.then(|| Answer::raw(504, "").header("retry-after-ms", "0"))
     });
-    let project = Project::reviewer(&server, 50);
+    let project = shallow(&server, 50);
     project.append(CONFIG, "retries = 20\n");
     switch.store(true, SeqCst);
     assert_eq!(findings(&project.result("record", 0)), ["warning[lost-attempts]"]);
@@ -112,7 +131,7 @@ fn what_the_golden_lost_counts_too() {
 #[test]
 fn an_outage_becomes_no_golden_and_is_not_reused() {
     let (server, switch) = switched(|_| Some(Answer::text("")));
-    let project = Project::recorded(&server, 50);
+    let project = recorded(&server, 50);
     project.append(PROMPT, "Be brief.\n");
     switch.store(true, SeqCst);
     project.run("check").exits(1).says("empty-replies");
@@ -129,13 +148,13 @@ fn an_outage_becomes_no_golden_and_is_not_reused() {
     project.write(TASKS, tasks_csv(0..55));
     project.run("record").exits(4).says("were empty");
     switch.store(false, SeqCst);
-    assert_eq!(project.result("record", 0)["calls"], 100);
+    assert_eq!(project.result("record", 0)["calls"], 40);
 }
 
 #[test]
 fn a_version_with_no_verdicts_is_recorded_only_by_force() {
     let (server, switch) = switched(|_| Some(Answer::text("Hm.")));
-    let project = Project::recorded(&server, 20);
+    let project = recorded(&server, 20);
     switch.store(true, SeqCst);
     project.run("accept --bump minor").exits(4).says("no verdict").says("--force");
     assert!(project.read(SUITE).contains("1.0.0"));
@@ -145,7 +164,7 @@ fn a_version_with_no_verdicts_is_recorded_only_by_force() {
 #[test]
 fn upkeep_does_not_record_a_drift() {
     let (server, switch) = switched(|call| (task_number(call) < 25).then(|| flipped(call)));
-    let project = Project::recorded(&server, 50);
+    let project = recorded(&server, 50);
     let golden = project.read(GOLDEN);
     project.forget_samples();
     switch.store(true, SeqCst);
@@ -172,13 +191,13 @@ fn upkeep_does_not_record_a_drift() {
 #[test]
 fn depth_that_a_drifted_carrier_gives_is_not_added() {
     let (server, switch) = switched(|call| (task_number(call) < 25).then(|| flipped(call)));
-    let project = Project::recorded(&server, 50);
+    let project = recorded(&server, 50);
     let golden = project.read(GOLDEN);
     switch.store(true, SeqCst);
-    project.run("record --samples 24").exits(1).says("has drifted");
+    project.run("record --samples 12").exits(1).says("has drifted");
     assert_eq!(project.read(GOLDEN), golden);
     switch.store(false, SeqCst);
-    project.run("record --samples 24").exits(0).says("1200 samples");
+    project.run("record --samples 12").exits(0).says("600 samples");
 }
 
 #[test]
@@ -193,7 +212,7 @@ fn lengths_are_compared_in_characters_where_tokens_are_unknown() {
                 false => Answer::text(text),
             }
         });
-        let project = Project::reviewer(&server, 50);
+        let project = shallow(&server, 50);
         project.edit(SUITE, "[verdict]\nlabels = [\"approve\", \"reject\"]\n", "");
         project.write(
             TASKS,

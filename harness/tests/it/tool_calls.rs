@@ -57,7 +57,7 @@ fn an_edit_of_a_fifth_of_the_calls_is_named() {
     ];
     for (edit, measure, said) in cases {
         project.append(PROMPT, &format!(" {edit}"));
-        project.run("check").exits(1).says(said);
+        assert_eq!(project.run("check").exits(1).stdout.matches(said).count(), 1, "{edit}");
         assert_eq!(project.result("check", 1)["shifted_measures"], json!([measure]), "{edit}");
     }
     project.run("check").says(r#"ignore = ["arguments.refund.force"]"#);
@@ -65,6 +65,17 @@ fn an_edit_of_a_fifth_of_the_calls_is_named() {
     project.run("check").exits(0).says("to true in 6 of 30 tasks, not gated");
     project.append(PROMPT, " skip");
     project.run("check").exits(0);
+}
+
+#[test]
+fn a_pass_names_an_argument_that_changed_in_too_few_tasks() {
+    let (_server, project) = recorded(
+        |project| gate(project, "margin = 0.2"),
+        |task, edit| refunds(task, if task < 10 { edit } else { "" }),
+    );
+    project.append(PROMPT, " amount");
+    let said = "`refund.amount` goes from 50 to 51 in 2 of 30 tasks, which is within the margin";
+    project.run("check").exits(0).says(said);
 }
 
 #[test]
@@ -80,11 +91,12 @@ fn a_rewording_passes_and_calls_in_one_reply_have_no_order() {
 }
 
 #[test]
-fn a_page_shows_the_steps_side_by_side() {
+fn a_page_and_explain_show_the_steps_before_and_after() {
     let (_server, project) = recorded(|_| {}, refunds);
     project.append(PROMPT, " skip");
     let page = project.run("check --format html").exits(1);
     page.says("<mark>check_policy + refund</mark>").says("<mark>refund</mark>");
+    project.run("explain reviewer").exits(0).says("check_policy + refund");
 }
 
 #[test]
@@ -125,6 +137,7 @@ fn an_outcome_names_every_tool_of_its_reply() {
     assert_eq!(project.result("check", 0)["evidence"]["rates"][0]["name"], "check_policy + refund");
     project.append(PROMPT, " skip");
     assert_eq!(project.result("check", 1)["shifted_measures"], json!(["verdict", "tools"]));
+    assert!(!project.run("check").stdout.contains("ignore"));
 }
 
 #[test]

@@ -192,6 +192,7 @@ fn what_cannot_be_imported_is_named_and_nothing_is_written() {
         (lines([span(json!({"gen_ai.input.messages": bare}))]), "CAPTURE_MESSAGE_CONTENT"),
         (lines([json!({"input": "x"})]), "no list of `messages`"),
         (lines([row(1, &[], 0)]) + "{oops}\n", "calls.jsonl:2"),
+        (r#"{"messages": [], "score": NaN}"#.into(), "JSON has no NaN"),
         ("[".repeat(1000), "bad JSON"),
         (String::new(), "no model call"),
     ] {

@@ -72,8 +72,8 @@ fn numbers_and_lengths_that_trade_places_shift() {
         if is_edited { 10 - task_number(call) % 10 } else { 1 + task_number(call) % 10 }
     };
     let (_server, project) =
-        edited(move |call, is_edited| json!({"score": level(call, is_edited)}));
-    project.run("check").exits(1).says("`score` moved task by task, as from 1 to 10");
+        edited(move |call, is_edited| json!({"score": level(call, is_edited) as f64 / 3.0}));
+    project.run("check").exits(1).says("`score` moved task by task, as from 0.333333 to 3.33333");
     assert_eq!(project.result("check", 1)["shifted_measures"], json!(["values"]));
 
     let (_server, project) = edited(
@@ -128,6 +128,22 @@ fn ids_times_and_prose_are_named_and_not_kept() {
         !golden.contains("id-") && !golden.contains("private") && !golden.contains("\"nonce\""),
         "{golden}"
     );
+}
+
+#[test]
+fn a_few_words_beside_the_verdict_are_named_and_gated_on_request() {
+    let server = Server::start(|call| {
+        let more = if call.system().contains(EDITED) { "Escalate: no" } else { "Escalate: yes" };
+        Answer::text(format!("Verdict: {}\n{more}", verdict(call)))
+    });
+    let project = Project::reviewer(&server, 30);
+    project.edit(CONFIG, "samples = 20", "samples = 8");
+    project.run("record").exits(0);
+    project.append(PROMPT, EDITED);
+    assert!(not_compared(&project.result("check", 0)).contains(&"wording"));
+    gate(&project, "also = ['wording']");
+    assert_eq!(project.result("record", 0)["calls"], 0);
+    assert_eq!(project.result("check", 1)["shifted_measures"], json!(["wording"]));
 }
 
 #[test]

@@ -3,6 +3,8 @@
 use super::result::{Cause, Explanation};
 use crate::gate::{Behavior, Block, GoldenReplay, RoleResult, Run, command, listed, plural};
 use crate::report::figures::{glimpse, interval};
+use crate::role::WORDING;
+use crate::stats::Decision;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
@@ -109,8 +111,15 @@ fn explained(result: &RoleResult, cause: &[Cause], how: &Explanation, on: &str) 
     let mut rows = Vec::new();
     for it in result.replies.iter().take(MOST_REPLIES) {
         rows.push(vec![it.task.clone(), glimpse(&it.input)]);
-        for (side, reply) in [("  before", &it.before), ("  after", &it.after)] {
-            let text = reply.as_ref().map(|it| format!("{}: “{}”", it.outcome, glimpse(&it.text)));
+        let mut sides = [&it.before, &it.after].map(|reply| {
+            reply.as_ref().map(|it| format!("{}: “{}”", it.outcome, glimpse(&it.text)))
+        });
+        if sides[0] == sides[1]
+            && let Some(moved) = moved_part(result, &it.task)
+        {
+            sides = moved.map(Some);
+        }
+        for (side, text) in ["  before", "  after"].into_iter().zip(sides) {
             rows.extend(text.map(|text| vec![side.into(), text]));
         }
     }
@@ -131,6 +140,20 @@ fn explained(result: &RoleResult, cause: &[Cause], how: &Explanation, on: &str) 
     }
     blocks.push(Block::Lines(lines));
     blocks
+}
+
+/// A task's steps or value before and after, for when its replies read alike.
+fn moved_part(result: &RoleResult, task: &str) -> Option<[String; 2]> {
+    let measures = result.evidence.iter().flat_map(|it| &it.measures);
+    let parts = measures.filter(|it| it.name != WORDING).flat_map(|it| &it.parts);
+    parts.filter(|it| it.behavior == Some(Decision::Shifted)).find_map(|part| {
+        let moved = part.tasks.iter().find(|it| it.task == task)?;
+        let steps = |it: &Vec<String>| if it.is_empty() { "no tool".into() } else { it.join(", ") };
+        Some(match moved.steps_before != moved.steps_after {
+            true => [&moved.steps_before, &moved.steps_after].map(steps),
+            false => [&moved.before, &moved.after].map(|it| format!("{} = {it}", part.name)),
+        })
+    })
 }
 
 fn unexplained(result: &RoleResult, on: &str) -> Vec<Block> {

@@ -22,8 +22,9 @@ static WRAPPED: LazyLock<Regex> = LazyLock::new(|| {
 static SCORE: LazyLock<Regex> = LazyLock::new(|| {
     compiled(r"(?i)\A([\d.]+)[*_]*(?: ?[/／] ?| (?:out )?of )([\d.]+)(?: stars| points)?\z")
 });
+/// A bound on the name would copy Unicode's `\w` that many times, and slow the start of every run.
 static TAG: LazyLock<Regex> =
-    LazyLock::new(|| compiled(r#"<(/?)([\w-]{1,64})(?: +[\w-]+="[^"<>\n]*")* *>"#));
+    LazyLock::new(|| compiled(r#"<(/?)([\w-]+)(?: +[\w-]+="[^"<>\n]*")* *>"#));
 /// What may come before a box on its line, so that `not \boxed{B}` is no answer.
 static BEFORE_BOX: LazyLock<Regex> = LazyLock::new(|| {
     compiled(r"(?i)(?:\A|[:：=.]|\b(?:is|so|thus|therefore|hence|option|choice))[\s,*$\\(\[]*\z")
@@ -86,6 +87,9 @@ pub(super) struct Element<'t> {
 
 /// The last `<name>…</name>`. A stop sequence may have taken the closing tag.
 pub(super) fn element<'t>(text: &'t str, name: &str, truncated: bool) -> Option<Element<'t>> {
+    if !text.contains('<') {
+        return None;
+    }
     let (mut open, mut last, mut last_end) = (None, None::<Element>, 0);
     for tag in TAG.captures_iter(text).filter(|it| label_key(&it[2]) == name) {
         let span = tag.get(0)?.range();

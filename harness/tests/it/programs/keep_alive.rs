@@ -56,22 +56,28 @@ fn it_is_started_once_for_each_slot_and_ends_by_itself() {
 
 #[test]
 fn no_fault_gives_a_task_anothers_reply() {
-    for (fault, starts) in [
-        ("print('approve'); print(line); print('{', end='')", 1),
-        ("print(reply)", 1),
-        ("print('x' * 200000); print('x' * 200000, file=sys.stderr)", 1),
-        ("if once(): print(reply[:30], end=''); sys.exit(1)", 2),
-        ("if once(): sys.exit(0)", 2),
-        ("if once(): time.sleep(600)", 2),
-        ("if once(): continue", 2),
-    ] {
+    let check = |(fault, starts): (&str, usize)| {
         let project = project(fault, 10);
         project.edit(CONFIG, "retries = 0", "retries = 1\ntimeout = 4");
         project.edit(CONFIG, "concurrency = 2", "concurrency = 1");
         project.run("record").exits(0);
         assert_eq!(project.read("starts").len(), starts, "{fault}");
         assert_each_task_has_its_own_replies(&project, 40);
-    }
+    };
+    let quick = [
+        ("print('approve'); print(line); print('{', end='')", 1),
+        ("print(reply)", 1),
+        ("print('x' * 200000); print('x' * 200000, file=sys.stderr)", 1),
+        ("if once(): print(reply[:30], end=''); sys.exit(1)", 2),
+        ("if once(): sys.exit(0)", 2),
+    ];
+    // These two wait out the timeout, so the others run meanwhile.
+    std::thread::scope(|scope| {
+        for fault in ["if once(): time.sleep(600)", "if once(): continue"] {
+            scope.spawn(move || check((fault, 2)));
+        }
+        quick.into_iter().for_each(check);
+    });
 }
 
 #[test]

@@ -92,6 +92,15 @@ fn explain_clears_edited_code_that_is_innocent() {
 }
 
 #[test]
+fn explain_shows_the_code_where_its_command_changed_too() {
+    let project = shell_agent(12);
+    record_and_commit(&project);
+    project.edit(CONFIG, "agent.sh", "./agent.sh");
+    project.write("lib/rules.sh", REJECTS);
+    project.run("explain reviewer").exits(0).says("./agent.sh").says("+ echo reject");
+}
+
+#[test]
 fn a_move_outside_the_code_is_not_blamed_on_its_edit() {
     let project = shell_agent(20);
     record_and_commit(&project);

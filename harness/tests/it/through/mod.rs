@@ -5,6 +5,7 @@ mod capture;
 mod faults;
 mod sdks;
 mod shop;
+mod steps;
 
 use crate::project::*;
 use crate::server::{Answer, Server};

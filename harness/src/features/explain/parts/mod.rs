@@ -52,6 +52,8 @@ pub struct Parts<'a> {
     new: Side<'a>,
     parts: Vec<ChangePart>,
     has_old_code: bool,
+    /// Edited code that goes with the model, since the command that runs it changed too.
+    code_of_model: Option<Cause>,
 }
 
 /// The old side with some parts of the change.
@@ -65,7 +67,13 @@ impl<'a> Parts<'a> {
     pub fn between(old: Side<'a>, new: Side<'a>) -> Self {
         let ((was, was_on), (is, is_on)) = (old, new);
         if was.pipeline.is_some() != is.pipeline.is_some() {
-            return Parts { old, new, parts: vec![ChangePart::Wiring], has_old_code: false };
+            return Parts {
+                old,
+                new,
+                parts: vec![ChangePart::Wiring],
+                has_old_code: false,
+                code_of_model: None,
+            };
         }
         let sent_contract = |it: &Definition| {
             let labels = it.contract.labels.iter().filter(|_| was_on.choose || is_on.choose);
@@ -89,15 +97,17 @@ impl<'a> Parts<'a> {
         parts.extend(steps::swapped(was, is).into_iter().map(ChangePart::Member));
         parts.extend(wholes.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part));
         parts.extend(parameters(was_on, is_on).into_iter().map(ChangePart::Parameter));
-        Parts { old, new, parts, has_old_code: false }
+        Parts { old, new, parts, has_old_code: false, code_of_model: None }
     }
 
     /// Lets blends run a program's earlier code, which is at `old_root`.
     pub fn add_code(&mut self, old_root: &Path, new_root: &Path) {
         self.has_old_code = true;
+        let cause = code::cause((self.old, old_root), (self.new, new_root));
         if code::is_run_alike(self.old.1, self.new.1) {
-            let cause = code::cause((self.old, old_root), (self.new, new_root));
             self.parts.extend(cause.map(|it| ChangePart::Code(it.into())));
+        } else if self.new.1.command.is_some() {
+            self.code_of_model = cause;
         }
     }
 
@@ -195,6 +205,12 @@ impl<'a> Parts<'a> {
             }
             ChangePart::Wiring => both("wiring", steps::wiring),
             ChangePart::Code(cause) => Cause::clone(cause),
+            ChangePart::Model if let Some(code) = &self.code_of_model => {
+                let side = |carrier, lines: &Value| {
+                    json!(format!("{}\n{}", model(carrier), lines.as_str().unwrap_or_default()))
+                };
+                Cause::new("code", side(was_on, &code.before), side(is_on, &code.after))
+            }
             ChangePart::Model
                 if was_on.model != is_on.model
                     && !was_on.model.is_empty()

@@ -54,7 +54,7 @@ pub fn read(path: &Path, visit: &mut dyn FnMut(RecordKind, Value)) -> Result<Opt
     let message = cause.to_string();
     let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
     Err(Error::at(path, cause.line(), format!("bad JSON at column {}: {message}", cause.column()))
-        .remedy("traces are OTLP/JSON, or JSONL with `messages`; have the exporter write JSON, not protobuf"))
+        .remedy("mend or remove that line: JSON has no NaN, comments or last commas. Have an exporter write JSON, not protobuf"))
 }
 
 /// Fails once a record grows past the limit.
