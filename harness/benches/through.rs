@@ -91,6 +91,8 @@ fn program(direct_url: &str) {
         table += &format!("{name:36} {direct:9.3} {relayed:9.3} {:9.3}\n", relayed - direct);
     }
     std::fs::write(TABLE, table).unwrap();
+    // A run that prints nothing is taken for an outage.
+    println!("Done.");
 }
 
 fn main() {

@@ -206,7 +206,7 @@ fn lengths_are_compared_in_characters_where_tokens_are_unknown() {
     for (usage, in_golden_too, times, code) in [(zero, true, 15, 1), (Value::Null, false, 1, 0)] {
         let server = Server::start(move |call| {
             let is_edited = call.system().contains("more");
-            let text = "word ".repeat(if is_edited { 20 * times } else { 20 });
+            let text = "word ".repeat(if is_edited { 4 * times } else { 4 });
             match is_edited || in_golden_too {
                 true => completion(&text, json!("stop"), usage.clone()),
                 false => Answer::text(text),

@@ -47,13 +47,24 @@ fn a_value_or_its_type_changes_at_any_depth() {
         ),
         (json!([{"days": 30}]), json!([{"days": 90}]), "values.a.b[].days` rose"),
     ];
-    for (old, new, said) in cases {
-        let (_server, project) =
-            edited(move |_, is_edited| json!({"a": {"b": if is_edited { &new } else { &old }}}));
-        project.run("check").exits(1).says(said);
+    // One golden has every case, as `a0` and so on. The prompt ends in the number of the one that changes.
+    let values = cases.clone();
+    let (_server, project) = edited(move |call, _| {
+        let changed = call.system().rsplit(' ').next().and_then(|it| it.parse().ok());
+        let field = |(case, (old, new, _)): (usize, &(Value, Value, &str))| {
+            (format!("a{case}"), json!({"b": if changed == Some(case) { new } else { old }}))
+        };
+        values.iter().enumerate().map(field).collect()
+    });
+    let config = project.read(CONFIG);
+    for (case, (_, _, said)) in cases.into_iter().enumerate() {
+        project.write(CONFIG, &config);
+        project.append(PROMPT, &format!(" {case}"));
+        project.run("check").exits(1).says(&said.replace("a.b", &format!("a{case}.b")));
         assert_eq!(project.result("check", 1)["shifted_measures"], json!(["values"]), "{said}");
-        gate(&project, "ignore = ['values.a']");
-        assert!(not_compared(&project.result("check", 0)).contains(&"values.a"), "{said}");
+        let path = format!("values.a{case}");
+        gate(&project, &format!("ignore = ['{path}']"));
+        assert!(not_compared(&project.result("check", 0)).contains(&&*path), "{said}");
     }
 }
 
@@ -117,6 +128,7 @@ fn ids_times_and_prose_are_named_and_not_kept() {
         "values.nonce",
         "values.refs[]",
         "values.why",
+        "wording",
     ];
     assert_eq!(
         not_compared(&result).into_iter().filter(|it| *it != "output_tokens").collect::<Vec<_>>(),
