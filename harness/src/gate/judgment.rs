@@ -196,7 +196,7 @@ fn unbumped_shift(plan: &Plan) -> Finding {
 /// Adds how to stop gating the measures that led to `decision`.
 fn or_ignore(finding: Finding, role: &Role, result: &RoleResult, decision: Decision) -> Finding {
     // The verdict cannot be ignored, so the check would fail all the same.
-    if result.evidence.iter().flat_map(|it| &it.coverage.shifted).any(|it| it == VERDICT) {
+    if result.shifted_measures.iter().any(|it| it == VERDICT) {
         return finding;
     }
     let measures = result.evidence.iter().flat_map(|evidence| &evidence.measures);
