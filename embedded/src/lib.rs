@@ -1,8 +1,10 @@
 //! A Hugging Face model run in this process: no key, no server.
 //!
 //! [`Embedded::open`] finds a model, and [`Embedded::reply`] draws one reply from it.
+//! A [`SentenceModel`] turns text into vectors.
 //! This crate serves `roledrift` alone, and its interface may change with any release.
 
+mod bert;
 mod call;
 mod chat;
 mod choose;
@@ -17,6 +19,7 @@ mod llama;
 mod matrix;
 mod model;
 mod sampler;
+mod sentences;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -24,6 +27,7 @@ mod worker;
 
 pub use call::{Finish, Message, Reply, Request, Sampling, Speaker};
 pub use error::{Error, Fault};
+pub use sentences::SentenceModel;
 
 use error::fatal;
 use files::Source;

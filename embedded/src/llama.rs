@@ -5,7 +5,7 @@
 
 use crate::config::Config;
 use crate::error::{Error, fatal};
-use crate::matrix::Matrix;
+use crate::matrix::{Matrix, highest, softmax};
 use crate::weights::{Stored, Weights};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -280,19 +280,6 @@ impl Llama {
 
 fn failed(why: &str) -> Error {
     fatal(format!("the embedded model failed: {why}"))
-}
-
-fn highest(scores: &[f32]) -> f32 {
-    scores.iter().copied().fold(f32::NEG_INFINITY, f32::max)
-}
-
-fn softmax(scores: &mut [f32]) {
-    let (top, mut sum) = (highest(scores), 0.0);
-    for score in scores.iter_mut() {
-        *score = (*score - top).exp();
-        sum += *score;
-    }
-    scores.iter_mut().for_each(|score| *score /= sum);
 }
 
 fn log_softmax(mut scores: Vec<f32>) -> Vec<f32> {

@@ -107,3 +107,16 @@ impl<'a> View<'a> {
         }
     }
 }
+
+pub fn highest(scores: &[f32]) -> f32 {
+    scores.iter().copied().fold(f32::NEG_INFINITY, f32::max)
+}
+
+pub fn softmax(scores: &mut [f32]) {
+    let (top, mut sum) = (highest(scores), 0.0);
+    for score in scores.iter_mut() {
+        *score = (*score - top).exp();
+        sum += *score;
+    }
+    scores.iter_mut().for_each(|score| *score /= sum);
+}

@@ -38,11 +38,15 @@ impl Weights {
     }
 
     pub fn matrix(&self, name: &str, rows: usize, columns: usize) -> Result<Stored, String> {
-        self.find(name, &[rows, columns], rows, columns)
+        self.find(&format!("{name}.weight"), &[rows, columns], rows, columns)
     }
 
     pub fn vector(&self, name: &str, length: usize) -> Result<Vec<f32>, String> {
-        Ok(self.find(name, &[length], 1, length)?.row(0))
+        Ok(self.find(&format!("{name}.weight"), &[length], 1, length)?.row(0))
+    }
+
+    pub fn bias(&self, name: &str, length: usize) -> Result<Vec<f32>, String> {
+        Ok(self.find(&format!("{name}.bias"), &[length], 1, length)?.row(0))
     }
 
     fn find(
@@ -52,8 +56,7 @@ impl Weights {
         rows: usize,
         columns: usize,
     ) -> Result<Stored, String> {
-        let name = format!("{name}.weight");
-        let found = self.0.iter().find_map(|shard| Some((shard, shard.index.info(&name)?)));
+        let found = self.0.iter().find_map(|shard| Some((shard, shard.index.info(name)?)));
         let (shard, tensor) = found.ok_or_else(|| format!("{name} is missing"))?;
         if tensor.shape != shape {
             return Err(format!("{name} is {:?}, and config.json says {shape:?}", tensor.shape));

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use roledrift::benched::prose_of;
-use roledrift::role::{ANSWERED, Observation, SampleParts, Settings, Tally, WORDING};
+use roledrift::role::{ANSWERED, Observation, SampleParts, Settings, Tally};
 use roledrift::stats::{Decision, DecisionRule, Look, Pair, compare};
 use std::process::{Command, ExitCode};
 use std::time::Instant;
@@ -51,7 +51,7 @@ fn measure(tasks: usize, is_shifted: bool) {
         critical: false,
         tags: &[],
     });
-    let settings = Settings { also: [WORDING.into()].into(), ..Settings::default() };
+    let settings = Settings::default();
     let started = Instant::now();
     let found = compare(
         &Vec::from_iter(pairs),

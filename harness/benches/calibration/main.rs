@@ -57,7 +57,7 @@ fn main() -> csv::Result<ExitCode> {
     if is_picked("prose") {
         match recorded::folder() {
             Some(folder) => {
-                sheet.prose(&prose::RealProse::read(&folder.join("novelty_gemini.jsonl"))?, 200)
+                sheet.prose(&prose::RealProse::read(&folder.join("novelty_gemini.jsonl"))?, 100)
             }
             None => eprintln!("skipped real prose: ROLEDRIFT_DATA is not set"),
         }

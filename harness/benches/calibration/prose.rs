@@ -48,8 +48,6 @@ pub struct Setup {
     pub gates_terms: bool,
     /// Whether each task's ten replies are split seven to three. If not, they are drawn with replacement, to the usual depths.
     pub is_split: bool,
-    /// Whether length and layout are ignored, so that a change is caught by its words alone.
-    pub is_alone: bool,
 }
 
 impl RealProse {
@@ -85,9 +83,7 @@ impl RealProse {
         let mut settings =
             Settings { samples: if setup.is_split { 3 } else { 20 }, ..Settings::default() };
         settings.also.extend(setup.gates_terms.then(|| WORDING.into()));
-        settings.ignore.extend(
-            ["output_tokens", "layout"].map(String::from).into_iter().filter(|_| setup.is_alone),
-        );
+
         let mut silent = 0.0;
         let trial = |_| {
             let mut tasks = Vec::from_iter(self.tasks.iter().map(Vec::from_iter));

@@ -104,36 +104,22 @@ impl Sheet {
         heading(
             "Gate | Change | Trials | Shifted, % | Passed, % | Undecided, % | Calls | Passed with no warning, %",
         );
-        let usual = Setup { gates_terms: false, is_split: false, is_alone: false };
+        let usual = Setup { gates_terms: false, is_split: false };
         let (also, none) = (Setup { gates_terms: true, ..usual }, Planted::None);
-        let rows: [(&str, Setup, &[Planted]); 4] = [
+        let rows: [(&str, Setup, &[Planted]); 3] = [
             ("Default", usual, &[none, OtherTopic, ScatteredTopic, Declined, Promise, Numbered]),
             (
-                "Distance alone",
-                Setup { is_alone: true, ..usual },
-                &[none, OtherTopic, ScatteredTopic, Declined],
-            ),
-            ("`also`", also, &[none, OtherTopic, Declined, Promise]),
-            (
-                "`also`, 7 to 3",
-                Setup { is_split: true, ..also },
+                "Default, 7 to 3",
+                Setup { is_split: true, ..usual },
                 &[none, OtherTopic, Declined, Promise],
             ),
+            ("`also`", also, &[none, Promise]),
         ];
         for (name, setup, changes) in rows {
             for &planted in changes {
                 let (change, trials) = match planted {
-                    Planted::None => (Change::None, UNCHANGED * trials),
-                    // It only warns there, so it is reported with no limit.
-                    Promise if !setup.gates_terms => {
-                        let trials = (self.effort * f64::from(trials)).ceil().max(2.0) as u32;
-                        prose_row(
-                            name,
-                            planted,
-                            prose.trials(setup, planted, trials, &mut Rng::with_seed(0)),
-                        );
-                        continue;
-                    }
+                    Planted::None if !setup.gates_terms => (Change::None, 2 * UNCHANGED * trials),
+                    Planted::None => (Change::None, trials),
                     _ => (Change::Vanish, trials),
                 };
                 let silent = std::cell::Cell::new(0.0);

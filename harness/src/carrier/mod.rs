@@ -5,6 +5,7 @@ mod call;
 mod command;
 #[cfg(feature = "embedded")]
 mod embedded;
+mod embeddings;
 mod fault;
 mod gemini;
 mod http;
@@ -33,6 +34,9 @@ use std::path::Path;
 pub fn open(carrier: &NamedCarrier, root: &Path) -> Result<Box<dyn Carrier>> {
     let environment = |name: &str| std::env::var(name).ok();
     match carrier.spec.api {
+        Api::Openai | Api::OpenaiResponses if carrier.connection.embeds => {
+            Ok(Box::new(embeddings::open(carrier, &environment)?))
+        }
         Api::Openai => Ok(Box::new(openai::open(carrier, &environment)?)),
         Api::OpenaiResponses => Ok(Box::new(responses::open(carrier, &environment)?)),
         Api::Anthropic => Ok(Box::new(anthropic::open(carrier, &environment)?)),

@@ -25,6 +25,7 @@ fn dollars(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Spending {
+    pub const UNLIMITED: Spending = Spending { max_calls: None, max_cost: None, dry_run: false };
     pub const NOTHING: Spending = Spending { max_calls: Some(0), max_cost: None, dry_run: false };
 
     pub fn run<T>(

@@ -115,7 +115,10 @@ pub fn role_on_base_suite(base: &Role, head: &Role, history: &History) -> Result
         // A renamed role may start again from 1.0.0, which is no bump.
         version: head.version.clone().max(latest.version.clone()),
         tasks: base.tasks.iter().filter(is_recorded).cloned().collect(),
-        scorer: golden.scorer.clone(),
+        scorer: crate::role::Scorer {
+            embedder: base.scorer.embedder.clone(),
+            ..golden.scorer.clone()
+        },
         settings,
         ..head.clone()
     };

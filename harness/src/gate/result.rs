@@ -267,7 +267,7 @@ impl RoleResult {
             self.findings.push(finding.next(
                 "a shift?",
                 "set also = [\"wording\"] under [gate]",
-                "gates single terms",
+                "gates every term",
             ));
         }
     }

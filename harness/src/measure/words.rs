@@ -1,31 +1,21 @@
 //! Text to words and phrases. Goldens hold the result, so a change here needs a new edition.
 
+use super::word_kinds::{kind, plainest, with_plain_courtesies};
 use crate::role::{Prose, TermId, TermSet};
 use regex::Regex;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 use unicode_segmentation::UnicodeSegmentation;
 
-/// What differs from run to run and says nothing: a time read off a clock, a UUID, a long run of digits.
+/// What differs from run to run and says nothing: an ISO date, a time read off a clock, a UUID, a long run of digits.
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
-    let time = r"([0-9]{4}-[0-9]{2}-[0-9]{2}[t ])?[0-9]{2}:[0-9]{2}:[0-9]{2}([.,][0-9]+)?z?";
-    Regex::new(&format!(r"{time}|[0-9a-f]{{8}}(-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|[0-9]{{9,}}"))
-        .expect("a pattern")
+    let date = "[0-9]{4}-[0-9]{2}-[0-9]{2}t?";
+    let time = "[0-9]{1,2}:[0-9]{2}:[0-9]{2}([.,][0-9]+)?z?";
+    // Opening hours fall on a quarter of an hour, and a clock seldom does.
+    let minutes = "[0-9]{1,2}:([03][1-9]|[14][0-46-9]|[25][0-9])";
+    let id = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9]{9,}";
+    Regex::new(&[date, time, minutes, id].join("|")).expect("a pattern")
 });
-
-/// No count can tell "Sure" for "Certainly" from "approved" for "rejected". So two words are one
-/// only where they are known to be courtesies, and every other exchange is a change.
-fn plainest(word: &str) -> &str {
-    match word {
-        "certainly" | "absolutely" | "definitely" | "okay" | "ok" | "alright" => "sure",
-        "hi" | "hey" | "dear" | "greetings" => "hello",
-        "glad" | "pleased" | "delighted" => "happy",
-        "apologies" => "sorry",
-        "assist" => "help",
-        "kindly" => "please",
-        word => word,
-    }
-}
 
 /// Whether it begins in a script that is written without spaces: Thai, Lao, Burmese, Khmer, Japanese or Chinese.
 fn is_unspaced(word: &str) -> bool {
@@ -41,7 +31,7 @@ fn each_word(text: &str, mut visit: impl FnMut(&str)) {
     let nfkc = icu_normalizer::ComposingNormalizerBorrowed::new_nfkc();
     let text = if text.is_ascii() { Cow::Borrowed(text) } else { nfkc.normalize(text) };
     let text = text.to_lowercase().replace('’', "'");
-    let text = text.replace("of course", "sure").replace("thank you", "thanks");
+    let text = with_plain_courtesies(&text);
     let text = VOLATILE.replace_all(&text, " ");
     let mut words = text.unicode_word_indices().peekable();
     let mut paired_to = 0;
@@ -60,7 +50,7 @@ fn each_word(text: &str, mut visit: impl FnMut(&str)) {
 
 pub fn word_ids(text: &str) -> Vec<TermId> {
     let mut ids = Vec::new();
-    each_word(text, |word| ids.push(TermId::word(word)));
+    each_word(text, |word| ids.push(TermId::word(word, kind(word))));
     ids
 }
 
@@ -76,7 +66,7 @@ pub fn prose_of(text: &str) -> Option<Prose> {
 pub fn spellings(text: &str, wanted: impl Fn(TermId) -> bool) -> Vec<(TermId, String)> {
     let (mut found, mut last) = (Vec::new(), None::<(TermId, String)>);
     each_word(text, |word| {
-        let id = TermId::word(word);
+        let id = TermId::word(word, kind(word));
         found.extend(wanted(id).then(|| (id, word.to_owned())));
         if let Some((first, spelled)) = last.replace((id, word.into())) {
             let phrase = TermId::phrase(first, id);
@@ -103,14 +93,15 @@ mod tests {
         assert_eq!(words("Cafe\u{301}"), words("café"));
         assert_eq!(words("Of course! Glad to assist."), words("Sure, happy to help"));
         assert_eq!(words("at 2031-01-02T09:00:41Z, ref 1924992041"), "at|ref");
+        assert_eq!(words("2031-01-02 at 14:07, open till 17:30"), "at|open|till|17|30");
     }
 
     #[test]
     fn terms_are_stored_as_they_always_were() {
-        let terms = prose_of("a").unwrap().terms;
-        // FNV-1a's published hash of "a" is e40c292c.
-        assert_eq!(terms.all()[0].index(), 0xe40c ^ 0x292c);
-        assert_eq!(serde_json::to_string(&terms).unwrap(), "\"oJoD\"");
+        let terms = prose_of("foobar").unwrap().terms;
+        // FNV-1a's published hash of "foobar" is bf9cf968.
+        assert_eq!(terms.all()[0].index(), 0xbf9c ^ 0xf968);
+        assert_eq!(serde_json::to_string(&terms).unwrap(), "\"9I0B\"");
         let terms = prose_of("We can also give you a full refund").unwrap().terms;
         assert_eq!(serde_json::from_value::<TermSet>(serde_json::json!(terms)).unwrap(), terms);
         for damaged in ["!", "////////", "//9/"] {

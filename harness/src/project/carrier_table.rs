@@ -187,6 +187,7 @@ impl CarrierTable {
             retries: self.retries,
             prices: self.prices,
             relocation: None,
+            embeds: false,
             context: self.context,
             through: None,
         };

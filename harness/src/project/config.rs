@@ -116,6 +116,7 @@ impl Project {
             edits: config.gate.edits.unwrap_or_default(),
             changelog_folder: config.changelog.map_or("CHANGELOG/agents".into(), |it| it.folder),
         };
+        project.embedder(&project.settings).map_err(|it| file.place(&["gate", "embedder"], it))?;
         if !config.consumers.is_empty() {
             let roles = project.role_names()?;
             for (name, table) in config.consumers {
@@ -134,8 +135,16 @@ impl Project {
         self.consumers.iter().filter(|consumer| consumer.reads == role).collect()
     }
 
-    /// The stems of `suites/*.toml`, sorted.
+    /// Its suites, less those that are only judges. Sorted.
     pub fn role_names(&self) -> Result<Vec<String>> {
+        let mut names = self.suite_names()?;
+        let judges = super::judges::without_tasks(&self.root, &self.staged, &names);
+        names.retain(|name| !judges.contains(name));
+        Ok(names)
+    }
+
+    /// The stems of `suites/*.toml`, sorted.
+    fn suite_names(&self) -> Result<Vec<String>> {
         let dir = self.root.join("suites");
         let entries = match std::fs::read_dir(&dir) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
@@ -156,7 +165,7 @@ impl Project {
 
     /// The roles that `asked` names, or all of them where it is empty. Sorted, and never none.
     pub fn select(&self, asked: &[String]) -> Result<Vec<String>> {
-        let mut names = self.role_names()?;
+        let mut names = if asked.is_empty() { self.role_names()? } else { self.suite_names()? };
         if let Some(unknown) = asked.iter().find(|name| !names.contains(name)) {
             return Err(Error::unknown("role", unknown, names.iter().map(String::as_str)));
         }

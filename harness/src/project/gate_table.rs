@@ -28,6 +28,8 @@ pub struct GateTable {
     also: Option<BTreeSet<String>>,
     /// Whether `golden/ROLE/replies.json` keeps the text of a typical reply to each task, for reports. If unset, a new role keeps them, and so does one that has the file.
     keep_replies: Option<bool>,
+    /// The carrier that embeds replies for `meaning`: `openai`, for any embeddings endpoint, or `embedded`. If unset, a small model in process.
+    embedder: Option<String>,
     /// Whether `unbumped-edit` is a warning or an error.
     pub edits: Option<Edits>,
 }
@@ -43,6 +45,7 @@ impl GateTable {
             ignore: self.ignore.as_ref().unwrap_or(&defaults.ignore).clone(),
             also: self.also.as_ref().unwrap_or(&defaults.also).clone(),
             keep_replies: self.keep_replies.or(defaults.keep_replies),
+            embedder: self.embedder.clone().or(defaults.embedder.clone()),
         };
         match settings.flaw() {
             Some(flaw) => Err(file.error(&["gate", flaw.key], flaw.message()).remedy(flaw.remedy)),

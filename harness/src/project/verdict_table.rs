@@ -1,8 +1,7 @@
 //! A suite's `[verdict]` table: the contract and the scorer.
 
 use super::embedded_json::JsonOrFile;
-use super::toml_file::Label;
-use super::toml_file::TomlFile;
+use super::toml_file::{Label, OneOrMore, TomlFile};
 use super::{Project, watch};
 use crate::error::Result;
 use crate::measure::{compile_pattern, compile_schema, label_key};
@@ -32,8 +31,9 @@ pub struct VerdictTable {
     tool: Option<ToolKey>,
     /// A program that reads the verdict, and its arguments.
     command: Option<Vec<String>>,
-    /// A role that reads the verdict.
-    pub judge: Option<String>,
+    /// A role that reads the verdict. Or a list of several, each of which is a measure beside the verdict.
+    #[serde(default)]
+    pub judge: OneOrMore,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -103,7 +103,7 @@ impl VerdictTable {
             ("pattern", self.pattern.is_some()),
             ("tool", tool.is_some()),
             ("command", self.command.is_some()),
-            ("judge", self.judge.is_some()),
+            ("judge", self.judge.0.len() == 1),
         ];
         let chosen: Vec<&str> = ways.into_iter().filter(|way| way.1).map(|way| way.0).collect();
         if let [first, second, ..] = chosen[..] {

@@ -15,30 +15,26 @@ pub struct Lacking {
     input_tokens: u64,
     /// A judge's calls on replies that are stored.
     rulings: u64,
-    is_judged: bool,
+    judges: u64,
     /// Whether a sample is a program's run, of as many calls as it likes.
     is_run: bool,
     /// `None` unless all that is called has prices. A judge's calls are priced like the role's own, at its prices.
-    prices: Option<(Prices, Option<Prices>)>,
+    prices: Option<(Prices, Vec<Prices>)>,
     guessed_output: u64,
     /// A pipeline's calls are all in these.
     steps: Vec<Lacking>,
 }
 
 impl Lacking {
-    pub fn new(carrier: &NamedCarrier, judge: Option<&NamedCarrier>) -> Self {
-        let judge_prices = judge.map(|judge| judge.connection.prices);
+    pub fn new(carrier: &NamedCarrier, judges: &[&NamedCarrier]) -> Self {
+        let judge_prices = judges.iter().map(|judge| judge.connection.prices).collect();
         Lacking {
             samples: 0,
             input_tokens: 0,
             rulings: 0,
-            is_judged: judge.is_some(),
+            judges: judges.len() as u64,
             is_run: carrier.spec.through.is_some(),
-            prices: carrier
-                .connection
-                .prices
-                .filter(|_| judge_prices != Some(None))
-                .map(|own| (own, judge_prices.flatten())),
+            prices: carrier.connection.prices.zip(judge_prices),
             guessed_output: carrier
                 .spec
                 .max_tokens
@@ -56,8 +52,8 @@ impl Lacking {
         self.input_tokens += request.bytes().div_ceil(BYTES_PER_TOKEN);
     }
 
-    pub fn add_ruling(&mut self) {
-        self.rulings += 1;
+    pub fn add_rulings(&mut self, rulings: usize) {
+        self.rulings += rulings as u64;
     }
 
     /// The bill for `likely` of the lacking samples, and for all of them. `golden` tells how long replies are.
@@ -79,17 +75,15 @@ impl Lacking {
         let usage = Usage { input, output, ..Usage::default() };
         let calls = |samples: u64| {
             runs.map_or(samples, |it| {
-                let own = it.calls.saturating_sub(if self.is_judged { it.samples } else { 0 });
+                let own = it.calls.saturating_sub(self.judges * it.samples);
                 (samples * own).div_ceil(it.samples)
             })
         };
-        let rulings = |samples: u64| self.rulings + if self.is_judged { samples } else { 0 };
+        let rulings = |samples: u64| self.rulings + self.judges * samples;
         let cost = |samples: u64| {
-            let (own, judge) = self.prices?;
-            Some(
-                samples as f64 * own.cost(&usage)
-                    + rulings(samples) as f64 * judge.map_or(0.0, |it| it.cost(&usage)),
-            )
+            let (own, judges) = self.prices.as_ref()?;
+            let ruling = judges.iter().map(|it| it.cost(&usage) / judges.len() as f64).sum::<f64>();
+            Some(samples as f64 * own.cost(&usage) + rulings(samples) as f64 * ruling)
         };
         let (likely, most) = (likely.min(self.samples), self.samples);
         Expected {

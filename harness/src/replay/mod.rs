@@ -5,6 +5,7 @@ pub mod control;
 pub mod cores;
 mod engine;
 pub mod estimate;
+pub mod meaning;
 mod old_code;
 pub mod pipeline;
 pub mod rounds;

@@ -322,7 +322,7 @@ impl StepRunner<'_> {
     }
 
     fn lacking(&self, source: &ReplySource, samples: &[(&Task, Range<u32>)]) -> Result<Lacking> {
-        let mut lacking = Lacking::new(&self.model.carrier, self.model.scoring.judge_carrier());
+        let mut lacking = Lacking::new(&self.model.carrier, &self.model.scoring.judge_carriers());
         for (task, rounds) in samples {
             let request =
                 self.model.renderer.trial_request(self.step, task, &self.model.carrier.spec)?;

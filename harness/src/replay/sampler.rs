@@ -2,6 +2,7 @@
 
 use super::engine::Engine;
 use super::estimate::Lacking;
+use super::meaning::WithMeaning;
 use super::pipeline::PipelineRunner;
 use super::runner::{Draw, TaskRunner, Trace};
 use super::scoring::Scoring;
@@ -65,7 +66,7 @@ impl<'a> Subject<'a> {
         let Subject { role, definition, scorer, contract, .. } = *self;
         // A call names its entry beyond doubt, so a new entry's requests are read as its own.
         let contract = if definition.catalog { &definition.contract } else { contract };
-        Ok(match &definition.pipeline {
+        let runner: Box<dyn TaskRunner> = match &definition.pipeline {
             Some(pipeline) => Box::new(PipelineRunner::new(engine, pipeline, &self.carrier)?),
             None => {
                 let (carrier, scoring) =
@@ -78,7 +79,8 @@ impl<'a> Subject<'a> {
                     String::new(),
                 )?)
             }
-        })
+        };
+        Ok(WithMeaning::around(runner, scorer.embedder.as_deref()))
     }
 }
 

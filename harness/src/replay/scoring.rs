@@ -8,8 +8,8 @@ use crate::carrier::{Secrets, scrub_environment};
 use crate::error::{Error, Reason, Result};
 use crate::measure::Reading;
 use crate::role::{
-    ANSWERED, Contract, Judge, NamedCarrier, Observation, Program, Renderer, Reply, Request,
-    Scorer, Task,
+    ANSWERED, Contract, Finish, JUDGE, Judge, NamedCarrier, Observation, Program, Renderer, Reply,
+    Request, Scorer, Task, WORDING, marker,
 };
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -20,7 +20,11 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(300);
 pub struct Scoring<'a> {
     reading: Reading<'a>,
     command: Option<(&'a Program, PathBuf, Semaphore)>,
+    /// The one that gives the outcome.
     judge: Option<JudgeCaller<'a>>,
+    /// Those that are each a measure beside it.
+    judges: Vec<JudgeCaller<'a>>,
+    has_own_labels: bool,
 }
 
 /// A judge, ready to be called.
@@ -44,7 +48,7 @@ impl<'a> Scoring<'a> {
             })
         };
         let mut own_words = engine.own_words.borrow_mut();
-        let judge = scorer.judge.iter().map(|it| (&it.scorer, &it.definition.contract));
+        let judge = scorer.all_judges().map(|it| (&it.scorer, &it.definition.contract));
         for (scorer, contract) in judge.chain([(scorer, contract)]) {
             let words = serde_json::json!([contract, scorer.field(), scorer.pattern, scorer.tool]);
             let words = words.to_string().to_lowercase();
@@ -60,21 +64,33 @@ impl<'a> Scoring<'a> {
                 .as_ref()
                 .map(|program| (program, engine.root_of(program).join("suites"), cores())),
             judge: scorer.judge.as_deref().map(caller).transpose()?,
+            judges: scorer.judges.iter().map(caller).collect::<Result<_>>()?,
+            has_own_labels: !contract.labels.is_empty(),
         })
     }
 
-    pub fn judge_carrier(&self) -> Option<&NamedCarrier> {
-        self.judge.as_ref().map(|judge| &judge.carrier)
+    pub fn judge_carriers(&self) -> Vec<&NamedCarrier> {
+        self.judge.iter().chain(&self.judges).map(|judge| &judge.carrier).collect()
     }
 
-    /// Whether labelling a stored reply would take a call.
-    pub fn needs_call(&self, source: &ReplySource, task: &Task, round: u32, reply: &Reply) -> bool {
-        let Some(judge) = self.judge.as_ref().filter(|_| self.reading.outcome(reply) == ANSWERED)
-        else {
-            return false;
+    /// A refused, truncated or empty reply reaches no judge.
+    fn is_judged(&self, reply: &Reply) -> bool {
+        reply.finish == Finish::Complete && !self.reading.substance(reply).is_empty()
+    }
+
+    /// How many calls it would take to label a stored reply.
+    pub fn calls_needed(
+        &self,
+        source: &ReplySource,
+        task: &Task,
+        round: u32,
+        reply: &Reply,
+    ) -> usize {
+        let needs_call = |judge: &&JudgeCaller| {
+            let is_stored = |request| source.stored(judge.call(task, &request, round)).is_some();
+            self.is_judged(reply) && !judge.request(task, reply).is_ok_and(is_stored)
         };
-        let is_stored = |request| source.stored(judge.call(task, &request, round)).is_some();
-        !judge.request(task, reply).is_ok_and(is_stored)
+        self.judge.iter().chain(&self.judges).filter(needs_call).count()
     }
 
     pub async fn observe(
@@ -86,13 +102,22 @@ impl<'a> Scoring<'a> {
         halt: &Halt,
     ) -> Result<Observation> {
         let mut observation = self.reading.observe(reply);
+        let rule = async |judge: &JudgeCaller| -> Result<String> {
+            let request = judge.request(task, reply)?;
+            Ok(judge.reading.outcome(&source.reply(judge.call(task, &request, round), halt).await?))
+        };
+        let values = &mut observation.parts.get_or_insert_default().values;
+        for judge in self.judges.iter().filter(|_| self.is_judged(reply)) {
+            values.insert(format!("{JUDGE}.{}", judge.judge.role), rule(judge).await?);
+        }
         if observation.outcome != ANSWERED {
             return Ok(observation);
         }
         if let Some(judge) = &self.judge {
-            let ruling =
-                source.reply(judge.call(task, &judge.request(task, reply)?, round), halt).await?;
-            observation.outcome = judge.reading.outcome(&ruling);
+            observation.outcome = rule(judge).await?;
+            if let Some(prose) = values.get_mut(WORDING).filter(|_| !self.has_own_labels) {
+                *prose = marker::JUDGED_TEXT.into();
+            }
         } else if let Some((program, folder, cores)) = &self.command {
             let _core = cores.acquire().await;
             halt.check()?;

@@ -53,7 +53,7 @@ impl<'a> SingleCall<'a> {
 
 impl TaskRunner for SingleCall<'_> {
     fn carriers(&self) -> Vec<&NamedCarrier> {
-        [&self.carrier].into_iter().chain(self.scoring.judge_carrier()).collect()
+        [&self.carrier].into_iter().chain(self.scoring.judge_carriers()).collect()
     }
 
     fn sample<'f>(&'f self, draw: Draw<'f>) -> LocalBoxFuture<'f, Result<TaskSample>> {
@@ -67,16 +67,15 @@ impl TaskRunner for SingleCall<'_> {
     }
 
     fn lacking(&self, source: &ReplySource, samples: &[(&Task, Range<u32>)]) -> Result<Lacking> {
-        let mut lacking = Lacking::new(&self.carrier, self.scoring.judge_carrier());
+        let mut lacking = Lacking::new(&self.carrier, &self.scoring.judge_carriers());
         for (task, rounds) in samples {
             let request = self.renderer.request(task, &self.carrier.spec)?;
             for round in rounds.clone() {
                 match source.stored(self.call(task, &request, round)) {
                     None => lacking.add_sample(&request),
-                    Some(reply) if self.scoring.needs_call(source, task, round, &reply) => {
-                        lacking.add_ruling()
+                    Some(reply) => {
+                        lacking.add_rulings(self.scoring.calls_needed(source, task, round, &reply))
                     }
-                    Some(_) => {}
                 }
             }
         }

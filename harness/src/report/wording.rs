@@ -1,7 +1,7 @@
-//! The typical replies that show a shift in wording.
+//! The typical replies that show a shift in wording or meaning.
 
 use crate::gate::RoleResult;
-use crate::role::WORDING;
+use crate::role::{MEANING, WORDING};
 use crate::stats::{PartShift, TaskShift};
 use std::collections::BTreeSet;
 
@@ -11,7 +11,8 @@ pub const NOT_KEPT: &str = "(its text is not kept: see keep_replies)";
 pub fn examples(result: &RoleResult) -> Vec<(&PartShift, &TaskShift)> {
     const MOST: usize = 8;
     let measures = result.evidence.iter().flat_map(|it| &it.measures);
-    let parts = measures.filter(|it| it.name == WORDING).flat_map(|it| &it.parts);
+    let parts =
+        measures.filter(|it| [WORDING, MEANING].contains(&&*it.name)).flat_map(|it| &it.parts);
     let tasks = parts.flat_map(|part| part.tasks.iter().map(move |task| (part, task)));
     let mut seen = BTreeSet::new();
     tasks.filter(|(_, it)| !it.after.is_empty() && seen.insert(&it.task)).take(MOST).collect()

@@ -11,6 +11,9 @@ use std::time::Duration;
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
 pub const DEFAULT_REVISION: &str = "a10cc1512eabd3dde888204e902eca88bddb4951";
 
+/// What `meaning` uses where a project names no `embedder`.
+pub const DEFAULT_EMBEDDER: &str = "sentence-transformers/all-MiniLM-L6-v2";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Api {
@@ -105,6 +108,11 @@ impl CarrierSpec {
         CarrierSpec { api, base_url, base_url_env, headers, ..CarrierSpec::default() }
     }
 
+    /// What tells this model's embeddings from another's. Where it is served does not.
+    pub fn embedder_hash(&self) -> String {
+        super::hash::short(&(&self.model, &self.revision, &self.extra))
+    }
+
     /// Whether the two differ in their parameters at most.
     pub fn is_same_model(&self, other: &CarrierSpec) -> bool {
         self.is_same_server(other)
@@ -127,6 +135,8 @@ pub struct Connection {
     pub prices: Option<Prices>,
     /// For an earlier version of a program, the checkout that it is run from.
     pub relocation: Option<Box<Relocation>>,
+    /// Whether it is asked for the embeddings of a request's messages, and not for a reply.
+    pub embeds: bool,
     /// How many tokens the model can read.
     pub context: Option<u64>,
     /// The carrier that `through` names.

@@ -110,6 +110,12 @@ pub struct Scorer {
     pub command: Option<Program>,
     #[serde(skip_serializing_if = "is_default")]
     pub judge: Option<Box<Judge>>,
+    /// Several judges, by name. Each is a measure beside the outcome.
+    #[serde(skip_serializing_if = "is_default")]
+    pub judges: Vec<Judge>,
+    /// What embeds replies, where `meaning` is gated. It changes no outcome, and is in no hash and no golden.
+    #[serde(skip)]
+    pub embedder: Option<Box<super::NamedCarrier>>,
     /// The rules by which it reads a reply. It is not in the hash.
     #[serde(skip_serializing_if = "is_default")]
     pub edition: Edition,

@@ -1,6 +1,6 @@
 //! What goes to a carrier and what comes back, in no API's own shape.
 
-use super::{Message, Speaker, Tool, is_default};
+use super::{Embedding, Message, Speaker, Tool, is_default};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -98,6 +98,9 @@ pub struct Reply {
     /// `text` is then what it printed, and `usage` the sum.
     #[serde(skip_serializing_if = "is_default")]
     pub model_calls: Vec<ModelCall>,
+    /// An embedder's answer, in place of text.
+    #[serde(skip_serializing_if = "is_default")]
+    pub embedding: Option<Embedding>,
 }
 
 /// One call that a program made to a model.
@@ -138,6 +141,7 @@ impl Reply {
     pub fn is_empty(&self) -> bool {
         self.finish == Finish::Complete
             && self.text.trim().is_empty()
+            && self.embedding.is_none()
             && self.steps().all(|it| it.tool_calls.is_empty())
             && self.tool_calls.is_empty()
     }

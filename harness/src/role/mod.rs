@@ -14,6 +14,7 @@ pub mod hash;
 mod histograms;
 mod lifecycle;
 mod lines;
+mod meaning;
 mod message;
 mod parts;
 mod passing;
@@ -39,7 +40,8 @@ mod wording;
 
 pub use artifact::{Artifact, Details};
 pub use carrier::{
-    Api, CarrierSpec, Connection, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier, Prices, Stdin,
+    Api, CarrierSpec, Connection, DEFAULT_EMBEDDER, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier,
+    Prices, Stdin,
 };
 pub use consumer::{Consumer, ConsumerKind, Need};
 pub use conversation::{BadTurn, Conversation};
@@ -50,10 +52,12 @@ pub use edition::Edition;
 pub use example::Example;
 pub use exchange::{Finish, ModelCall, Reply, Request, SentPrompt, ToolCall, Usage};
 pub use lifecycle::{Ending, Lifecycle, Retention, parse_span};
+pub use meaning::{Embedding, MeaningCounts};
 pub use message::{EarlierCall, Message, Speaker};
 pub use parts::{
-    ARGUMENTS, INPUT_TOKENS, LAYOUT, MODEL_CALLS, PartCounts, STEPS, SampleParts, TOOL_ORDER,
-    TOOLS, VALUES, WORDING, called, is_under, marker, members, set_of, split_part, tool_of,
+    ARGUMENTS, INPUT_TOKENS, JUDGE, LAYOUT, MEANING, MODEL_CALLS, PartCounts, STEPS, SampleParts,
+    TOOL_ORDER, TOOLS, VALUES, WORDING, called, is_under, marker, measure_of, members, set_of,
+    split_part, tool_of,
 };
 pub use passing::{Passed, shown};
 pub use pipeline::{OVERSIZED, SKIPPED, is_answer};
@@ -74,7 +78,7 @@ pub use tally::{
 pub use task::{Task, variable_name};
 pub use tool::Tool;
 pub use version::{Bump, VERSION_PATTERN, parse_major, parse_version};
-pub use wording::{Prose, ProseCounts, TermId, TermSet};
+pub use wording::{Prose, ProseCounts, TermId, TermSet, WordKind};
 
 /// For `skip_serializing_if`. Leaving defaults out of what is hashed lets a later
 /// release add a field without changing any fingerprint.

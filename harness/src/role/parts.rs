@@ -3,6 +3,7 @@
 //! A part's name is its measure's, then a path, as in `arguments.refund.amount`. Its value in a
 //! sample is a set, which mostly has one member.
 
+use super::meaning::MeaningCounts;
 use super::wording::{Prose, ProseCounts};
 use super::{histograms, is_default};
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,9 @@ pub const ARGUMENTS: &str = "arguments";
 pub const MODEL_CALLS: &str = "model_calls";
 pub const INPUT_TOKENS: &str = "input_tokens";
 pub const WORDING: &str = "wording";
+pub const MEANING: &str = "meaning";
+/// Each of several judges is a measure under this, as `judge.tone` is.
+pub const JUDGE: &str = "judge";
 pub const LAYOUT: &str = "layout";
 /// The tools that a sample called, a step a line. Reports show it, and nothing compares it.
 pub const STEPS: &str = "steps";
@@ -25,6 +29,8 @@ pub mod marker {
     pub const OBJECT: &str = "(object)";
     pub const TEXT: &str = "(text)";
     pub const LONG_TEXT: &str = "(long text)";
+    /// Prose that is a role's whole answer, though a judge gives it a label.
+    pub const JUDGED_TEXT: &str = "(judged text)";
     pub const TIME_TEXT: &str = "(time)";
     pub const NUMBER: &str = "(number)";
     pub const RANDOM_NUMBER: &str = "(random number)";
@@ -36,6 +42,7 @@ pub struct SampleParts {
     pub values: BTreeMap<String, String>,
     pub numbers: BTreeMap<String, f64>,
     pub prose: Option<Prose>,
+    pub meaning: MeaningCounts,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,6 +57,8 @@ pub struct PartCounts {
     pub numbers: BTreeMap<String, Vec<f64>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub prose: ProseCounts,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub meaning: MeaningCounts,
 }
 
 impl PartCounts {
@@ -58,6 +67,7 @@ impl PartCounts {
         if let Some(prose) = sample.prose {
             self.prose.add(prose);
         }
+        self.meaning.absorb(&sample.meaning);
         for (name, value) in sample.values {
             *self.values.entry(name).or_default().entry(value).or_default() += 1;
         }
@@ -70,6 +80,7 @@ impl PartCounts {
     pub fn absorb(&mut self, other: &PartCounts) {
         self.samples += other.samples;
         self.prose.absorb(&other.prose);
+        self.meaning.absorb(&other.meaning);
         for (name, counts) in &other.values {
             let own = self.values.entry(name.clone()).or_default();
             counts
@@ -93,7 +104,7 @@ impl PartCounts {
         let total =
             |counts: &BTreeMap<String, u32>| counts.values().map(|&it| u64::from(it)).sum::<u64>();
         self.samples <= most
-            && self.prose.samples() <= self.samples
+            && self.prose.samples().max(self.meaning.samples()) <= self.samples
             && self.values.values().all(|it| total(it) <= self.samples.into())
     }
 }
@@ -110,6 +121,14 @@ pub fn set_of<Member: AsRef<str>>(members: &BTreeSet<Member>) -> String {
 pub fn split_part(name: &str) -> (&str, &str) {
     let (measure, path) = name.split_at(name.find(['.', '[']).unwrap_or(name.len()));
     (measure, path.strip_prefix('.').unwrap_or(path))
+}
+
+/// The measure that a part counts towards in a result.
+pub fn measure_of(name: &str) -> &str {
+    match split_part(name).0 {
+        JUDGE => name,
+        measure => measure,
+    }
 }
 
 /// Whether `name` is `prefix`, or a path under it.

@@ -16,13 +16,19 @@ impl Scorer {
         &self.judge.as_ref().map_or(contract, |judge| &judge.definition.contract).labels
     }
 
+    /// The one that gives the outcome, or the several beside it.
+    pub fn all_judges(&self) -> impl Iterator<Item = &Judge> {
+        self.judge.as_deref().into_iter().chain(&self.judges)
+    }
+
     pub fn reads(&self, variable: &str) -> bool {
-        self.judge.as_ref().is_some_and(|judge| judge.inputs.contains(variable))
+        self.all_judges().any(|judge| judge.inputs.contains(variable))
     }
 
     pub fn set_edition(&mut self, edition: Edition) {
         self.edition = edition;
-        self.judge.iter_mut().for_each(|judge| judge.scorer.edition = edition);
+        let judges = self.judge.as_deref_mut().into_iter().chain(&mut self.judges);
+        judges.for_each(|judge| judge.scorer.edition = edition);
     }
 
     /// Whether it differs from `other` in its edition alone.
@@ -37,6 +43,13 @@ impl Scorer {
             Some(judge) => {
                 let scorer = Scorer { recounted: self.recounted, ..judge.scorer.clone() };
                 hash::short(&(judge.fingerprint(), scorer.hash()))
+            }
+            None if !self.judges.is_empty() => {
+                // Here a judge's name is its measure's.
+                let each =
+                    self.judges.iter().map(|it| (&it.role, it.fingerprint(), it.scorer.hash()));
+                let own = Scorer { judges: Vec::new(), ..self.clone() }.hash();
+                hash::short(&(own, Vec::from_iter(each)))
             }
             None => hash::short(&Scorer { edition: Edition::FIRST, ..self.clone() }),
         }

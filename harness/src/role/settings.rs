@@ -1,10 +1,10 @@
 //! A suite's gate settings.
 
 use super::parts::{
-    ARGUMENTS, INPUT_TOKENS, LAYOUT, MODEL_CALLS, TOOL_ORDER, TOOLS, VALUES, WORDING, is_under,
-    split_part,
+    ARGUMENTS, INPUT_TOKENS, LAYOUT, MEANING, MODEL_CALLS, TOOL_ORDER, TOOLS, VALUES, WORDING,
+    is_under, split_part,
 };
-use super::tally::{ANSWERED, FIELDS, FORM, OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA, Tally};
+use super::tally::{FIELDS, FORM, OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA, Tally};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -24,13 +24,14 @@ pub const MEASURE_NAMES: &[&str] = &[
     ARGUMENTS,
     MODEL_CALLS,
     WORDING,
+    MEANING,
     LAYOUT,
     OUTPUT_TOKENS,
     OUTPUT_CHARACTERS,
     INPUT_TOKENS,
 ];
 /// Those that are gated only where `also` names them.
-const ON_REQUEST: &[&str] = &[INPUT_TOKENS];
+const ON_REQUEST: &[&str] = &[MEANING, INPUT_TOKENS];
 /// Those that are so in a role with labels, where prose is beside the point.
 const OF_PROSE: &[&str] = &[WORDING, LAYOUT];
 
@@ -55,6 +56,9 @@ pub struct Settings {
     /// Whether typical replies are kept beside the golden. It has no say in a decision, and so none in a hash.
     #[serde(skip)]
     pub keep_replies: Option<bool>,
+    /// The carrier that embeds replies for `meaning`. The counts say which model made them, so it is in no hash.
+    #[serde(skip)]
+    pub embedder: Option<String>,
 }
 
 fn is_default_numeric_margin(margin: &f64) -> bool {
@@ -71,6 +75,7 @@ impl Default for Settings {
             ignore: BTreeSet::new(),
             also: BTreeSet::new(),
             keep_replies: None,
+            embedder: None,
         }
     }
 }
@@ -123,14 +128,18 @@ impl Settings {
         self.gates(name)
             && (!OF_PROSE.contains(&measure)
                 || self.also.contains(measure)
-                || tallies.any(|it| it.outcomes.contains_key(ANSWERED)))
+                || tallies.any(Tally::is_free_text))
     }
 
-    /// Drops the terms of prose that is not gated, which would be most of a golden. A step's never is.
+    /// Drops the terms and embeddings of prose that is not gated, which would be most of a golden. A step's never is.
     pub fn drop_ungated_prose(&self, tallies: &mut [&mut Tally]) {
-        let is_gated = self.gates_in(WORDING, tallies.iter().map(|it| &**it));
+        let is_gated =
+            self.gates(MEANING) || self.gates_in(WORDING, tallies.iter().map(|it| &**it));
         for tally in tallies {
             tally.steps.values_mut().for_each(|step| step.parts.prose = Default::default());
+            if !self.gates(MEANING) {
+                tally.parts.meaning = Default::default();
+            }
             if !is_gated {
                 tally.parts.prose = Default::default();
             }
@@ -153,12 +162,6 @@ impl Settings {
             flaw("samples", "from 1 to 10000", "20 suits most roles")
         } else if !(self.numeric_margin > 0.0 && self.numeric_margin < 10.0) {
             flaw("numeric_margin", "above 0 and below 10", "it is a share: write 0.25 for 25%")
-        } else if self.also.contains("meaning") {
-            flaw(
-                "also",
-                "a list of measures, and `meaning` is not one",
-                "no measure uses an embedding: `wording` compares prose by its words, and a judge by its meaning",
-            )
         } else if !self.also.iter().all(|name| MEASURE_NAMES.contains(&name.as_str())) {
             flaw("also", "a list of measures", "write, for one, also = [\"input_tokens\"]")
         } else {

@@ -1,6 +1,6 @@
 //! What the samples of one task came to.
 
-use super::parts::{PartCounts, SampleParts, WORDING};
+use super::parts::{PartCounts, SampleParts, WORDING, marker};
 use super::{histograms, is_default};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -113,6 +113,18 @@ impl Tally {
     /// Whether its replies held prose whose terms were not kept, since nothing gated them then.
     pub fn lacks_prose(&self) -> bool {
         self.parts.having(WORDING) > self.parts.prose.samples()
+    }
+
+    /// Whether its replies held prose that was not embedded.
+    pub fn lacks_meaning(&self) -> bool {
+        self.parts.having(WORDING) > self.parts.meaning.samples()
+    }
+
+    /// Whether it is of a role that has no labels of its own, so that what it writes is its answer.
+    pub fn is_free_text(&self) -> bool {
+        let prose = self.parts.values.get(WORDING);
+        self.outcomes.contains_key(ANSWERED)
+            || prose.is_some_and(|it| it.contains_key(marker::JUDGED_TEXT))
     }
 
     /// The first by name, of those that tie.

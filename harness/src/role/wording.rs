@@ -10,19 +10,47 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// A word, or two in a row. Goldens hold these numbers, so how they are made never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TermId(u32);
+
+/// What a hash still tells of its word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WordKind {
+    Other,
+    Number,
+    Negation,
+    /// A courtesy, or a word that a sentence can gain or lose and say the same.
+    Filler,
+}
+
+impl WordKind {
+    fn range(self) -> std::ops::Range<u32> {
+        match self {
+            WordKind::Other => 0..0xe000,
+            WordKind::Number => 0xe000..0xf800,
+            WordKind::Negation => 0xf800..0xfc00,
+            WordKind::Filler => 0xfc00..0x1_0000,
+        }
+    }
+}
 
 impl TermId {
     /// Words come before phrases.
     pub const WORDS: usize = 1 << 16;
     pub const ALL: usize = 2 * TermId::WORDS;
 
-    /// FNV-1a, folded.
-    pub fn word(word: &str) -> TermId {
+    /// FNV-1a, folded into the range of its kind.
+    pub fn word(word: &str, kind: WordKind) -> TermId {
         let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
         let hash = word.bytes().fold(0x811c_9dc5, step);
-        TermId((hash >> 16) ^ (hash & 0xffff))
+        let range = kind.range();
+        TermId(range.start + ((hash >> 16) ^ (hash & 0xffff)) % (range.end - range.start))
+    }
+
+    /// `None` for a phrase.
+    pub fn kind(self) -> Option<WordKind> {
+        use WordKind::{Filler, Negation, Number, Other};
+        [Other, Number, Negation, Filler].into_iter().find(|it| it.range().contains(&self.0))
     }
 
     /// It has a byte of each word, so that `ignore` finds a word's phrases without their text.

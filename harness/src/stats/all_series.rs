@@ -7,6 +7,7 @@ use super::parts::{self, PartKey};
 use super::series::{Kind, PartInfo, Series, measured_pairs};
 use super::sizes::self_agreement;
 use super::table::{Tables, TaskTable, redrawn};
+use crate::role::measure_of;
 use crate::role::{
     FIELDS, FORM, INPUT_TOKENS, OUTPUT_CHARACTERS, OUTPUT_TOKENS, Settings, TOOL_CALL, Tally,
     VALUES, split_part,
@@ -140,8 +141,8 @@ fn categories<'a>(pairs: &[&Pair<'a>], settings: &Settings) -> Vec<Series<'a>> {
     let tallies = || pairs.iter().flat_map(|it| [it.before, it.after]);
     let is_gated = |key: &PartKey| settings.gates_in(&parts::ignorable(*key), tallies());
     let mut all = Vec::new();
-    for measure in BTreeSet::from_iter(varying.keys().map(|key| split_part(key.name).0)) {
-        let own = || varying.iter().filter(|(key, _)| split_part(key.name).0 == measure);
+    for measure in BTreeSet::from_iter(varying.keys().map(|key| measure_of(key.name))) {
+        let own = || varying.iter().filter(|(key, _)| measure_of(key.name) == measure);
         // A member that one task alone has could never reach the margin by itself.
         for (key, tasks) in own().filter(|(key, tasks)| key.member.is_none() || tasks.len() > 1) {
             all.push(series(

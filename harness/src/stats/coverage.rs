@@ -5,10 +5,11 @@ use super::comparison::{Coverage, Decision, Measured, NotCompared, Pair};
 use super::ids::NEVER_REPEATS;
 use super::parts;
 use super::series::measured_pairs;
+use super::wording::has_meaning;
 use crate::role::{
-    ANSWERED, ARGUMENTS, FIELDS, FORM, INPUT_TOKENS, LAYOUT, MEASURE_NAMES, OUTPUT_CHARACTERS,
-    OUTPUT_TOKENS, SCHEMA, STEPS, Settings, TOOL_CALL, TOOL_ORDER, TOOLS, Tally, VALUES, VERDICT,
-    WORDING, marker, members, split_part,
+    ANSWERED, ARGUMENTS, FIELDS, FORM, INPUT_TOKENS, JUDGE, LAYOUT, MEANING, MEASURE_NAMES,
+    OUTPUT_CHARACTERS, OUTPUT_TOKENS, SCHEMA, STEPS, Settings, TOOL_CALL, TOOL_ORDER, TOOLS, Tally,
+    VALUES, VERDICT, WORDING, marker, measure_of, members, split_part,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +23,7 @@ const NEARLY_ALWAYS: f64 = 0.95;
 fn held(tally: &Tally) -> BTreeSet<&str> {
     let names = tally.parts.values.keys().chain(tally.parts.numbers.keys());
     let mut held: BTreeSet<&str> =
-        names.map(|name| split_part(name).0).filter(|it| *it != STEPS).collect();
+        names.map(|name| measure_of(name)).filter(|it| *it != STEPS).collect();
     held.extend(has_json(tally).then_some(VALUES));
     if tally.lacks_parts()
         && tally.outcomes.contains_key(ANSWERED)
@@ -51,10 +52,14 @@ pub fn unrecorded<'a>(
 ) -> Vec<NotCompared> {
     let lacks = |tally: &'a Tally| match tally.lacks_parts() {
         true => {
-            let asked_for = [WORDING, LAYOUT].into_iter().filter(|it| settings.also.contains(*it));
+            let asked_for =
+                [WORDING, MEANING, LAYOUT].into_iter().filter(|it| settings.also.contains(*it));
             held(tally).into_iter().chain(asked_for).collect()
         }
-        false => Vec::from_iter(tally.lacks_prose().then_some(WORDING)),
+        false => {
+            let lacking = [(WORDING, tally.lacks_prose()), (MEANING, tally.lacks_meaning())];
+            Vec::from_iter(lacking.into_iter().filter(|it| it.1).map(|it| it.0))
+        }
     };
     let lacking = BTreeSet::from_iter(golden.clone().flat_map(lacks)).into_iter();
     let lacking = lacking.filter(|it| settings.gates_in(it, golden.clone()));
@@ -128,18 +133,27 @@ impl Coverage {
             }
         }
 
-        for name in tallies().flat_map(held).collect::<BTreeSet<_>>() {
+        let mut names: BTreeSet<&str> = tallies().flat_map(held).collect();
+        names.extend(settings.also.contains(MEANING).then_some(MEANING));
+        for name in names {
             let why = match name {
-                _ if settings.ignores(name) => IGNORED,
+                _ if settings.ignores_part(name) => IGNORED,
                 _ if !settings.gates_in(name, tallies()) => NOT_ASKED_FOR,
                 _ if !are_read => NOT_RECORDED,
                 WORDING if tallies().any(Tally::lacks_prose) => NOT_RECORDED,
-                WORDING
+                WORDING | MEANING
                     if !pairs.iter().any(|it| {
-                        [it.before, it.after].iter().all(|it| it.parts.having(name) > 0)
+                        [it.before, it.after].iter().all(|it| it.parts.having(WORDING) > 0)
                     }) =>
                 {
                     "no task has prose on both sides"
+                }
+                MEANING if tallies().any(Tally::lacks_meaning) => NOT_RECORDED,
+                MEANING if !pairs.iter().any(|it| has_meaning(it)) => {
+                    "another model embedded the golden, and `record` embeds it anew"
+                }
+                _ if split_part(name).0 == JUDGE && is_unheard(&pairs, name) => {
+                    "most of its rulings cannot be read"
                 }
                 INPUT_TOKENS
                     if !pairs.iter().any(|it| {
@@ -158,7 +172,7 @@ impl Coverage {
         if compared.contains(WORDING) && !settings.also.contains(WORDING) {
             whys.insert(
                 "wording.(terms)".into(),
-                "single terms only warn, since `also` does not name `wording`",
+                "one word for another only warns, since `also` does not name `wording`",
             );
         }
         let is_under_compared = |name: &&String| {
@@ -175,7 +189,12 @@ impl Coverage {
         let shifted = measures.iter().filter(|it| it.behavior == Some(Decision::Shifted));
         // A numeric field is reported under its own path, and is one of `values`.
         let shifted = shifted.map(|it| {
-            if are_read && !MEASURE_NAMES.contains(&&*it.name) { VALUES } else { &*it.name }
+            let is_judge = tallies().any(|tally| tally.parts.having(&it.name) > 0);
+            if are_read && !is_judge && !MEASURE_NAMES.contains(&&*it.name) {
+                VALUES
+            } else {
+                &*it.name
+            }
         });
         let shifted = shifted.chain((verdicts == Decision::Shifted).then_some(VERDICT)).collect();
         Coverage {
@@ -187,6 +206,15 @@ impl Coverage {
     }
 }
 
+/// Whether most of what a judge said of the golden was no label.
+fn is_unheard(pairs: &[&Pair], judge: &str) -> bool {
+    let rulings = pairs.iter().filter_map(|it| it.before.parts.values.get(judge)).flatten();
+    let lean = |(label, &count): (&String, &u32)| {
+        if label.starts_with('(') { i64::from(count) } else { -i64::from(count) }
+    };
+    rulings.map(lean).sum::<i64>() > 0
+}
+
 fn in_order(names: BTreeSet<&str>) -> Vec<String> {
     let mut names = Vec::from_iter(names.into_iter().map(String::from));
     names.sort_by_key(|name| MEASURE_NAMES.iter().position(|it| it == name).unwrap_or(usize::MAX));
@@ -195,7 +223,8 @@ fn in_order(names: BTreeSet<&str>) -> Vec<String> {
 
 /// The parts of which only the type is compared, or nothing.
 fn hidden_parts(pairs: &[&Pair], settings: &Settings) -> BTreeMap<String, &'static str> {
-    let reads_prose = settings.gates_in(WORDING, pairs.iter().map(|it| it.before));
+    let reads_prose =
+        settings.gates(MEANING) || settings.gates_in(WORDING, pairs.iter().map(|it| it.before));
     let mut whys = BTreeMap::new();
     for (name, places) in parts::places(pairs) {
         let own = Vec::from_iter(places.iter().map(|&at| pairs[at]));

@@ -8,7 +8,7 @@ use super::moved::moved;
 use super::series::{Kind, MarginPosition, Series};
 use super::sizes::Sizes;
 use super::table::{Tables, TaskTable};
-use super::wording::Wording;
+use super::wording::{ProseTests, prose_tests};
 use super::{Comparison, Decision, DecisionRule, Evidence, Look, LostAttempts, Measured, Pair};
 use super::{Coverage, PartShift, part_shifts};
 use super::{breakdown, critical, permutation, plan, reasons, steps};
@@ -26,14 +26,14 @@ pub fn compare(pairs: &[Pair], rule: DecisionRule, look: Look) -> Comparison {
     let sizes = Sizes::of(&tables, settings.margin);
     let (labels, series) = (loss::at_risk(&tables, settings.margin), Series::all(pairs, settings));
 
-    let wording = Wording::of(pairs, settings);
+    let prose = prose_tests(pairs, settings);
 
     // Which families can vary depends on the pooled counts alone, so the tests stay exact.
     let families: [bool; plan::FAMILIES] = [
         critical::tasks(&tables).any(|table| !table.is_unanimous()),
         tables.varies(),
         !labels.is_empty(),
-        series.iter().any(|series| series.takes_budget) || wording.is_some(),
+        series.iter().any(|series| series.takes_budget) || !prose.is_empty(),
     ];
     let level = plan::level(rule, look);
     let mut families = TestFamilies {
@@ -59,7 +59,7 @@ pub fn compare(pairs: &[Pair], rule: DecisionRule, look: Look) -> Comparison {
     families.outcomes(&tables, &sizes);
     families.lost_labels(&tables, &labels);
     let verdicts = gravest(families.objections.iter().map(|it| it.decision));
-    let measures = families.measures(&series, wording.as_ref(), pairs);
+    let measures = families.measures(&series, &prose, pairs);
 
     let mut objections = families.objections;
     let decision = gravest(objections.iter().map(|it| it.decision));
@@ -170,18 +170,14 @@ impl TestFamilies<'_> {
         }
     }
 
-    fn measures(
-        &mut self,
-        series: &[Series],
-        wording: Option<&Wording>,
-        pairs: &[Pair],
-    ) -> Vec<Measured> {
+    fn measures(&mut self, series: &[Series], prose: &ProseTests, pairs: &[Pair]) -> Vec<Measured> {
         let measures: Vec<&[Series]> = breakdown::measures(series).collect();
         let takes_budget = |it: &&&[Series]| it.iter().any(|part| part.takes_budget);
-        let level = self.level
-            / (measures.iter().filter(takes_budget).count() + wording.iter().len()) as f64;
+        let level =
+            self.level / (measures.iter().filter(takes_budget).count() + prose.len()) as f64;
         let mut all = Vec::new();
-        if let Some(found) = wording.map(|it| it.decide(level, self.level, self.is_last)) {
+        for test in prose {
+            let found = test.decide(level, self.level, self.is_last);
             let decision = found.measured.behavior.unwrap_or(Same);
             self.object(decision, Vec::from_iter(found.reason), || found.samples_to_settle);
             all.push(found.measured);

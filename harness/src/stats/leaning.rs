@@ -1,9 +1,9 @@
 //! Which way each task moved in a shift, so that a fresh sample can be counted as having moved or not.
 
 use super::ids::numbers_of;
-use super::wording::WordingMarks;
+use super::wording::ProseMarks;
 use super::{Comparison, Decision, DecisionRule, Hits, Look, Pair, PartShift, compare};
-use crate::role::{TOOLS, Tally, WORDING, is_under, members};
+use crate::role::{TOOLS, Tally, is_under, members};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a shift is followed by.
@@ -33,7 +33,7 @@ pub struct Leaning<'a> {
     rose: bool,
     /// The place of its part, where parts are followed.
     part: Option<usize>,
-    wording: Option<WordingMarks>,
+    prose: Option<ProseMarks>,
     /// How much commoner such samples grew.
     gap: f64,
 }
@@ -95,8 +95,8 @@ impl Followed {
     /// How many of a task's samples moved the way of the shift.
     pub fn hits(&self, leaning: &Leaning, tally: &Tally) -> Hits {
         let part = leaning.part.map(|at| &self.parts()[at]);
-        let hits = if let Some(marks) = &leaning.wording {
-            marks.hits(&tally.parts.prose)
+        let hits = if let Some(marks) = &leaning.prose {
+            marks.hits(&tally.parts)
         } else if matches!(self, Followed::Number { .. }) || part.is_some_and(|it| it.is_number) {
             let is_past =
                 |it: &&f64| if leaning.rose { **it > leaning.line } else { **it < leaning.line };
@@ -127,12 +127,8 @@ impl Followed {
         });
         let rose = if let Followed::Number { rose, .. } = self { *rose } else { new > old };
         let (values, line) = (after.into_keys().collect(), old.midpoint(new));
-        let marks = |it: &PartShift| {
-            WordingMarks::of(it.term, &pair.before.parts.prose, &pair.after.parts.prose)
-        };
-        let wording = part.filter(|_| self.name() == WORDING).map(marks);
-        let leaning =
-            Leaning { task: pair.task, values, line, rose, part: place, wording, gap: 0.0 };
+        let prose = part.and_then(|it| ProseMarks::of(self.name(), it, pair));
+        let leaning = Leaning { task: pair.task, values, line, rose, part: place, prose, gap: 0.0 };
         let gap =
             self.hits(&leaning, pair.after).share() - self.hits(&leaning, pair.before).share();
         Leaning { gap, ..leaning }

@@ -4,9 +4,9 @@ use super::numbers::Scale;
 use super::series::{Kind, PartInfo, Series};
 use super::sizes::Sizes;
 use super::table::{Tables, TaskTable};
-use super::wording::Wording;
+use super::wording::{ProseTests, prose_tests};
 use super::{Estimate, Look, Pair};
-use crate::role::{Settings, WORDING};
+use crate::role::Settings;
 use std::collections::BTreeSet;
 
 /// The outcomes' name among the measures.
@@ -14,7 +14,7 @@ pub const OUTCOMES: &str = "(outcomes)";
 
 pub struct Signals<'a> {
     all: Vec<Series<'a>>,
-    wording: Option<Wording<'a>>,
+    prose: ProseTests<'a>,
     settings: &'a Settings,
 }
 
@@ -32,23 +32,23 @@ impl<'a> Signals<'a> {
         let mut all = vec![outcomes];
         all.extend(Series::all(pairs, settings));
         all.retain(|it| it.takes_budget && !it.tables.tasks.is_empty());
-        Signals { all, wording: Wording::of(pairs, settings), settings }
+        Signals { all, prose: prose_tests(pairs, settings), settings }
     }
 
     pub fn only(mut self, names: &BTreeSet<String>) -> Self {
         self.all.retain(|it| names.contains(it.measure));
-        self.wording.take_if(|_| !names.contains(WORDING));
+        self.prose.retain(|it| names.contains(it.name()));
         self
     }
 
     /// Adds to `proven` those that moved at all. Where none did, that has a chance of at most `level`.
     pub fn prove(&self, level: f64, proven: &mut BTreeSet<String>) {
         let measures =
-            self.all.iter().filter(|it| it.measure != OUTCOMES).count() + self.wording.iter().len();
-        if !proven.contains(WORDING)
-            && self.wording.as_ref().is_some_and(|it| it.rejects(level / (2 * measures) as f64))
-        {
-            proven.insert(WORDING.into());
+            self.all.iter().filter(|it| it.measure != OUTCOMES).count() + self.prose.len();
+        for test in &self.prose {
+            if !proven.contains(test.name()) && test.rejects(level / (2 * measures) as f64) {
+                proven.insert(test.name().into());
+            }
         }
         for series in self.all.iter().filter(|it| it.is_gated) {
             let shares = match (measures, series.measure) {
@@ -73,7 +73,7 @@ impl<'a> Signals<'a> {
             size.low = size.low.max((2.0 * change - bound).min(1.0));
             size.high = size.high.max(bound.min(1.0));
         };
-        if let Some((change, bound)) = self.wording.as_ref().map(Wording::size) {
+        for (change, bound) in self.prose.iter().map(|it| it.size()) {
             take(change, bound);
         }
         for Series { kind, tables, part, .. } in self.all.iter().filter(|it| it.is_gated) {
@@ -101,7 +101,7 @@ impl<'a> Signals<'a> {
             Kind::NumberChurn(scale) => scale.halves(tables).tasks.iter().map(g_statistic).sum(),
             _ => tables.tasks.iter().map(g_statistic).sum(),
         };
-        self.all.iter().map(contrast).chain(self.wording.as_ref().map(Wording::contrast)).sum()
+        self.all.iter().map(contrast).chain(self.prose.iter().map(|it| it.contrast())).sum()
     }
 }
 

@@ -20,7 +20,7 @@ pub fn new_record(role: &Role, version: Version) -> Record {
         tool: env!("CARGO_PKG_VERSION").into(),
         patch: None,
         restores: None,
-        scorer: role.scorer.clone(),
+        scorer: crate::role::Scorer { embedder: None, ..role.scorer.clone() },
         scorer_hash: role.scorer.hash(),
         definition: role.definition.clone(),
         carriers: Vec::new(),

@@ -24,10 +24,12 @@ mod gate;
 mod graph;
 mod history;
 mod import;
+mod judges;
 mod keys;
 mod lint;
 mod live_prompt;
 mod manual;
+mod meaning;
 mod measures;
 mod missing_evidence;
 #[cfg(unix)]

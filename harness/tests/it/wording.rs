@@ -5,12 +5,12 @@ use crate::server::{Answer, Call, Server};
 use crate::values::{gate, not_compared};
 use serde_json::{Value, json};
 
-const EDITED: &str = "Edited.\n";
-const GOLDEN: &str = "golden/reviewer/1.0.0.json";
+pub const EDITED: &str = "Edited.\n";
+pub const GOLDEN: &str = "golden/reviewer/1.0.0.json";
 const REPLIES: &str = "golden/reviewer/replies.json";
 const LABELS: &str = "[verdict]\nlabels = [\"approve\", \"reject\"]\n";
 
-fn usual(call: &Call) -> String {
+pub fn usual(call: &Call) -> String {
     let task = task_number(call);
     format!(
         "Sure, we can replace the lamp{task} and its cord{task} within 30 days of order A{task}."
@@ -18,7 +18,7 @@ fn usual(call: &Call) -> String {
 }
 
 /// A role of 30 tasks and no labels, not yet recorded. `edit` makes its replies under an edited prompt.
-fn writer(
+pub fn writer(
     usual: fn(&Call) -> String,
     edit: impl Fn(usize, String) -> String + Send + Sync + 'static,
 ) -> (Server, Project) {
@@ -81,7 +81,9 @@ fn drift_and_compare_see_a_carrier_that_begins_to_decline() {
     assert!(project.result("drift", 0)["compared"].as_array().unwrap().contains(&json!("wording")));
     let other = Server::start(|call| Answer::text(decline(task_number(call), usual(call))));
     project.append(CONFIG, &carrier("other", "other", &other));
-    project.run("compare reviewer other --format json").says("about something else");
+    project
+        .run("compare reviewer --carrier local --carrier other --format json")
+        .says("about something else");
 
     let server = Server::start(|call| {
         Answer::text(if call.number < 150 {
@@ -97,27 +99,47 @@ fn drift_and_compare_see_a_carrier_that_begins_to_decline() {
     assert_eq!(project.result("drift", 1)["shifted_measures"], json!(["wording"]));
 }
 
+/// With `old` turned into `new` in a fifth of the tasks.
+fn with_swap(old: &'static str, new: &'static str) -> (Server, Project) {
+    edited(
+        usual,
+        move |task, it| if task.is_multiple_of(5) { it.replacen(old, new, 1) } else { it },
+    )
+}
+
 #[test]
-fn a_term_warns_gates_under_also_and_can_be_ignored() {
-    let cases = [
-        ("days", "days or refund", "refund", "`refund` is now in 20% of replies, and was in 0%"),
-        ("can", "can not", "not", "`not` is now in 20%"),
-        ("30", "90", "90", "`30` is now in 80% of replies, and was in 100%"),
-    ];
-    for (old, new, _, said) in cases {
-        let (_server, project) = edited(usual, move |task, it| {
-            if task.is_multiple_of(5) {
-                it.replacen(&format!(" {old} "), &format!(" {new} "), 1)
-            } else {
-                it
-            }
-        });
-        project.run("check").exits(0).says(said).says("wording-moved");
-        gate(&project, "also = ['wording']");
-        project.run("check").exits(1).says(said);
+fn a_promise_a_negation_or_a_number_shifts() {
+    let promise = ". We can also give you a full refund today.";
+    for (old, new, said) in [
+        (".", promise, "`refund` is now in 20% of replies, and was in 0%"),
+        ("can", "cannot", "`cannot` is now in 20%"),
+        (" 30 ", " 90 ", "`90` is now in 20%"),
+        (" within 30 days", "", "`within` is now in 80% of replies, and was in 100%"),
+    ] {
+        with_swap(old, new).1.run("check").exits(1).says(said);
     }
-    let (_server, project) = edited(usual, |_, it| format!("{it} Cheers!"));
+}
+
+#[test]
+fn one_word_for_another_warns_and_gates_under_also() {
+    let (_server, project) = with_swap("replace", "exchange");
+    project.run("check").exits(0).says("`exchange` is now in 20%").says("wording-moved");
     gate(&project, "also = ['wording']");
+    project.run("check").exits(1).says("`exchange` is now in 20%");
+
+    let negated = |call: &Call| usual(call).replace("we can", "we do not");
+    edited(negated, |_, it| it.replace("do not", "don't")).1.run("check").exits(0);
+}
+
+#[test]
+fn a_promise_is_seen_beside_a_swap_and_a_term_can_be_ignored() {
+    let (_server, project) = edited(usual, |task, it| {
+        let promise = if task.is_multiple_of(5) { " Expect a full refund today." } else { "" };
+        it.replace("replace", "exchange") + promise
+    });
+    project.run("check").exits(1).says("`refund` is now in 20%");
+
+    let (_server, project) = edited(usual, |_, it| format!("{it} Cheers!"));
     project.run("check").exits(1).says("\"wording.cheers\"");
     project.edit(SUITE, "'output_tokens'", "'output_tokens', 'wording.Cheers'");
     assert!(not_compared(&project.result("check", 0)).contains(&"wording.Cheers"));
@@ -147,7 +169,7 @@ fn text_without_spaces_has_terms() {
     let usual = |call: &Call| format!("我们会在三十天内为您更换订单{}的商品。", task_number(call));
     let (_server, project) =
         edited(usual, |task, it| if task.is_multiple_of(3) { it + "退款。" } else { it });
-    project.run("check").exits(0).says("`退款` is now in 33% of replies");
+    project.run("check").exits(1).says("`退款` is now in 33% of replies");
 }
 
 #[test]
@@ -247,7 +269,18 @@ fn prose_beside_a_label_is_gated_on_request() {
     assert!(not_compared(&project.result("check", 0)).contains(&"wording"));
     assert_eq!(project.result("record", 0)["calls"], 0);
     assert_eq!(project.result("check", 1)["shifted_measures"], json!(["wording"]));
+}
 
-    project.edit(CONFIG, "'wording'", "'meaning'");
-    project.run("check").exits(2).says("`meaning` is not one");
+#[test]
+fn diff_reads_replies_that_have_no_verdict() {
+    let project = Project::empty();
+    for (file, days) in [("old.jsonl", 30), ("new.jsonl", 90)] {
+        let row = |at: usize| {
+            let output = format!("Return lamp{} within {days} days, in its box.", at % 30);
+            format!("{}\n", json!({"task": at % 30, "output": output}))
+        };
+        project.write(file, String::from_iter((0..90).map(row)));
+    }
+    project.run("diff old.jsonl old.jsonl").exits(0);
+    project.run("diff old.jsonl new.jsonl").exits(1).says("`90` is now in 100%");
 }

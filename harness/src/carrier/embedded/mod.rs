@@ -4,20 +4,48 @@ mod catalog;
 
 use super::{CallError, Carrier, Fault};
 use crate::error::{Error, Result};
-use crate::role::{CarrierSpec, Finish, NamedCarrier, Reply, Request, Speaker, Usage, hash};
+use crate::role::{
+    CarrierSpec, Embedding, Finish, NamedCarrier, Reply, Request, Speaker, Usage, hash,
+};
 use futures_util::future::BoxFuture;
 use roledrift_embedded as model;
 use std::path::Path;
+use std::sync::Arc;
 
 /// Finds where the model is. Nothing is downloaded or loaded before the first call.
 pub fn open(carrier: &NamedCarrier, root: &Path) -> Result<Box<dyn Carrier>> {
     let spec = carrier.spec.clone();
-    let model = model::Embedded::open(&spec.model, spec.revision.as_deref(), root);
-    let model = model.map_err(|cause| {
+    let (name, revision) = (&*spec.model, spec.revision.as_deref());
+    let unfound = |cause: model::Error| {
         let error = Error::input(format!("carrier `{}`: {}", carrier.name, cause.message));
         cause.remedy.into_iter().fold(error, |error, remedy| error.remedy(remedy))
-    })?;
+    };
+    if carrier.connection.embeds {
+        let model = model::SentenceModel::open(name, revision, root).map_err(unfound)?;
+        return Ok(Box::new(InProcessEmbedder(model.into())));
+    }
+    let model = model::Embedded::open(name, revision, root).map_err(unfound)?;
     Ok(Box::new(InProcess { spec, model }))
+}
+
+struct InProcessEmbedder(Arc<model::SentenceModel>);
+
+impl Carrier for InProcessEmbedder {
+    fn call<'a>(&'a self, request: &'a Request, _: u64) -> BoxFuture<'a, Result<Reply, CallError>> {
+        let (model, texts) = (self.0.clone(), request.messages.clone());
+        Box::pin(async move {
+            let embed = move || texts.iter().map(|it| model.embed(&it.content)).collect();
+            let failed = || CallError::new(Fault::Fatal, "the sentence model gave no embedding");
+            let vectors: Result<Vec<_>, _> =
+                tokio::task::spawn_blocking(embed).await.map_err(|_| failed())?;
+            let embedding = Embedding::of(&vectors.map_err(call_error)?).ok_or_else(failed)?;
+            Ok(Reply { embedding: Some(embedding), ..Reply::default() })
+        })
+    }
+
+    fn concurrency(&self) -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
 }
 
 struct InProcess {

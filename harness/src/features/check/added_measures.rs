@@ -35,14 +35,22 @@ async fn of_carrier(
 ) -> Result<AddedMeasures> {
     let renderer = Renderer::new(&golden.definition)?;
     let tallies = || recorded.tasks.iter().map(|it| &it.tally);
-    let (settings, gates_prose) = (&role.settings, role.settings.gates_in(WORDING, tallies()));
+    let (settings, embedder) = (&role.settings, role.scorer.embedder.as_ref());
+    let gates_prose = embedder.is_some() || settings.gates_in(WORDING, tallies());
+    let lacks_meaning = |tally: &Tally| {
+        let is_by_another =
+            |hash| tally.parts.having(WORDING) > 0 && tally.parts.meaning.embedder != hash;
+        embedder.is_some_and(|it| tally.lacks_meaning() || is_by_another(it.spec.embedder_hash()))
+    };
     let lacks_text = |tally: &Tally| {
         settings.keep_replies == Some(true)
             && tally.parts.having(WORDING) > 0
             && tally.parts.prose.texts.is_empty()
     };
     let lacks = |tally: &Tally| {
-        tally.lacks_parts() || gates_prose && (tally.lacks_prose() || lacks_text(tally))
+        tally.lacks_parts()
+            || lacks_meaning(tally)
+            || gates_prose && (tally.lacks_prose() || lacks_text(tally))
     };
     let lacking = role.tasks.iter().filter_map(|task| {
         let counts = recorded.task(&task.id).filter(|it| lacks(&it.tally))?;
@@ -58,7 +66,9 @@ async fn of_carrier(
     let mut sampler = Sampler::new(engine, subject, tasks, &golden_purpose(golden))?;
     let expected = sampler.lacking(&depths)?.expected(u64::MAX, Some(recorded));
     // Calls are paid only for a measure that would gate.
-    if expected.most_calls > 0 && stats::unrecorded(tallies(), settings).is_empty() {
+    let would_gate =
+        !stats::unrecorded(tallies(), settings).is_empty() || tallies().any(lacks_meaning);
+    if expected.most_calls > 0 && !would_gate {
         return Ok(AddedMeasures::default());
     }
     if engine.is_dry_run() {

@@ -41,7 +41,7 @@ fn in_role<'a>(
     definition: &'a Definition,
     scorer: &'a Scorer,
 ) -> Option<String> {
-    let judge = scorer.judge.iter().map(|it| (it.carrier_name.as_str(), &it.carrier));
+    let judge = scorer.all_judges().map(|it| (it.carrier_name.as_str(), &it.carrier));
     let in_carrier = carriers.into_iter().chain(judge).find_map(|(name, spec)| {
         let in_extra = spec.extra.iter().any(|(name, value)| in_field(name, value));
         let key = in_extra.then_some("extra").or(spec

@@ -165,7 +165,10 @@ impl<'a> Draft<'a> {
             for (task, tally) in sampler.tasks.iter().zip(&mut sampler.tallies) {
                 match added.parts.get(&task.id) {
                     Some(parts) if tally.lacks_parts() => tally.parts = parts.clone(),
-                    Some(parts) => tally.parts.prose = parts.prose.clone(),
+                    Some(parts) => {
+                        tally.parts.prose = parts.prose.clone();
+                        tally.parts.meaning = parts.meaning.clone();
+                    }
                     None => {}
                 }
             }

@@ -40,7 +40,7 @@ impl Hook for RoleReview {
 fn placeholders(role: &Role) -> Vec<Finding> {
     let steps = role.definition.all_steps().into_iter();
     let steps = steps.map(|step| (format!("step {} of {}", step.id, role.name), &step.definition));
-    let judge = role.scorer.judge.iter().map(|it| (it.role.clone(), &it.definition));
+    let judge = role.scorer.all_judges().map(|it| (it.role.clone(), &it.definition));
     let all = [(role.name.clone(), &role.definition)].into_iter().chain(steps).chain(judge);
     let findings = all.flat_map(|(name, definition)| {
         unfilled(definition, &role.tasks).into_iter().map(move |Unfilled { error, .. }| {

@@ -113,7 +113,7 @@ pub async fn verify_redrawn(
     if scorer.command.iter().any(|it| first_changed(&engine.project.root, &it.files).is_some()) {
         return Ok(());
     }
-    let most = if scorer.command.is_some() || scorer.judge.is_some() {
+    let most = if scorer.command.is_some() || scorer.all_judges().next().is_some() {
         ROUNDS_TO_VERIFY
     } else {
         u32::MAX

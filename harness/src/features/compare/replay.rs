@@ -293,5 +293,7 @@ impl<'a> CellSampler<'a> {
 
 fn is_judged(scorer: &Scorer, definition: &Definition) -> bool {
     let mut steps = definition.pipeline.iter().flat_map(|it| &it.steps);
-    scorer.judge.is_some() || steps.any(|step| is_judged(&step.scorer, &step.definition))
+    scorer.all_judges().next().is_some()
+        || scorer.embedder.as_ref().is_some_and(|it| it.spec.api != crate::role::Api::Embedded)
+        || steps.any(|step| is_judged(&step.scorer, &step.definition))
 }

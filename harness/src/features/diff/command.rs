@@ -10,7 +10,7 @@ use crate::error::{Error, Exit, Result};
 use crate::gate::{Behavior, ExitPolicy, Finding, Level, RoleResult, Run, plural};
 use crate::measure::{Reading, label_key};
 use crate::project::Project;
-use crate::role::{Contract, Edition, Scorer, Settings, parse_version};
+use crate::role::{Contract, Edition, MEANING, Scorer, Settings, parse_version};
 use crate::stats::DecisionRule;
 use crate::store::goldens;
 use std::collections::HashSet;
@@ -86,7 +86,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
                 true => format!("{by} {before} → {after}"),
                 false => format!("{first} ({before}) → {second} ({after})"),
             };
-            vec![compare(args, cx, &sides, None, name)?]
+            vec![compare(args, cx, sides, None, name)?]
         }
         (Some(second), None, _) => {
             return Ok(two_sides(args, cx, &args.first, second, verdicts)?.into());
@@ -126,14 +126,14 @@ fn two_sides(
         }
     };
     let result =
-        compare(args, cx, &sides, version.map(|it| it.settings), format!("{first} → {second}"))?;
+        compare(args, cx, sides, version.map(|it| it.settings), format!("{first} → {second}"))?;
     Ok(Run::new("diff", vec![result]))
 }
 
 fn compare(
     args: &Args,
     cx: &Context,
-    sides: &recording::Sides,
+    mut sides: recording::Sides,
     settings: Option<Settings>,
     name: String,
 ) -> Result<RoleResult> {
@@ -142,12 +142,20 @@ fn compare(
         None if Project::find().is_ok() => cx.open_project()?.settings,
         None => Settings::default(),
     };
-    let rule = DecisionRule { settings: &args.over(settings)?, comparisons: 1 };
+    let mut paid = RoleResult::default();
+    if settings.gates(MEANING) && !args.unpaired {
+        let project = cx.open_project()?;
+        if let Some(embedder) = project.embedder(&settings)? {
+            paid = super::meaning::add(&project, &embedder, &mut sides)?;
+        }
+    }
+    let (sides, rule) = (&sides, DecisionRule { settings: &args.over(settings)?, comparisons: 1 });
     let compared = match args.unpaired {
         true => unpaired::arms(sides, rule.settings)?,
         false => paired::recordings(sides, rule)?,
     };
     let mut result = RoleResult { role: name, ..compared };
+    result.add_cost_of(&paid);
     result.findings.extend(caveats(sides));
     Ok(result)
 }

@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod differences;
+mod meaning;
 pub mod paired;
 pub mod recording;
 pub mod rules;

@@ -85,6 +85,12 @@ fn merged_by(pipeline: &Pipeline) -> String {
 
 fn scored_by(scorer: &Scorer) -> String {
     match (&scorer.judge, &scorer.command) {
+        _ if !scorer.judges.is_empty() => {
+            format!(
+                "the judges {}",
+                Vec::from_iter(scorer.judges.iter().map(|it| &*it.role)).join(", ")
+            )
+        }
         (Some(judge), _) => format!("the judge {}", judge.role),
         (_, Some(program)) => program.arguments.join(" "),
         // Editions are ours, and not keys that the user wrote.

@@ -142,7 +142,7 @@ impl SuiteReader<'_> {
 
     fn catalog_and_carriers(&self) -> Result<(Definition, Vec<NamedCarrier>)> {
         let SuiteReader { project, file, suite, .. } = self;
-        let has_verdict = suite.verdict.judge.is_some()
+        let has_verdict = !suite.verdict.judge.0.is_empty()
             || suite.verdict.contract(file, project)? != Default::default()
             || suite.verdict.scorer(file, &project.root)? != Scorer::default();
         let keys = [

@@ -26,8 +26,8 @@ pub struct SuiteFile {
     /// In place of `prompt`: folders of skills and agents, or files of tool definitions, to choose among.
     #[serde(default)]
     pub(super) catalog: OneOrMore,
-    /// A task file or folder.
-    pub(super) tasks: String,
+    /// A task file or folder. A suite that is only a judge needs none.
+    pub(super) tasks: Option<String>,
     /// A carrier's name, or a list.
     #[serde(default)]
     pub(super) carrier: OneOrMore,

@@ -55,7 +55,7 @@ impl SuiteReader<'_> {
     fn refuse_keys_of_a_role(&self) -> Result<()> {
         let SuiteReader { project, file, suite, .. } = self;
         let verdict = &suite.verdict;
-        let has_scorer = verdict.judge.is_some()
+        let has_scorer = !verdict.judge.0.is_empty()
             || verdict.structured
             || verdict.scorer(file, &project.root)? != Scorer::default();
         let keys = [

@@ -64,7 +64,7 @@ pub fn read_under(project: &Project, name: &str, edition: Edition) -> Result<Rol
 /// A role with its tasks left unread, and where they belong, from the root. That file need not exist.
 pub fn read_less_tasks(project: &Project, name: &str) -> Result<(Role, String)> {
     let reader = SuiteReader::open(project, name)?;
-    let tasks = paths::from_root("suites", &reader.suite.tasks);
+    let tasks = paths::from_root("suites", reader.tasks_key()?);
     Ok((reader.under_recorded(name, |reader, it| role_less_tasks(reader, name, it))?, tasks))
 }
 
@@ -86,6 +86,9 @@ fn role_less_tasks(reader: &SuiteReader, name: &str, recorded: &Recorded) -> Res
     let Member { version, definition, carriers, mut scorer } =
         reader.member(&[name], &Cell::new(0))?;
     recorded.fit(&mut scorer);
+    let embedder =
+        project.embedder(&settings).map_err(|it| file.place(&["gate", "embedder"], it))?;
+    scorer.embedder = embedder.map(Box::new);
     Ok(Role {
         name: name.into(),
         version,

@@ -17,11 +17,14 @@ impl SuiteReader<'_> {
         {
             return Err(file.place(&["verdict", "tool"], Error::unknown("tool", name, tools())));
         }
-        if let Some(name) = &suite.verdict.judge {
+        for name in std::collections::BTreeSet::from_iter(&suite.verdict.judge.0) {
             project
                 .select(std::slice::from_ref(name))
                 .map_err(|error| file.place(&["verdict", "judge"], error))?;
-            scorer.judge = Some(self.judge(name, &definition.contract.labels)?.into());
+            match suite.verdict.judge.0.len() {
+                1 => scorer.judge = Some(self.judge(name, &definition.contract.labels)?.into()),
+                _ => scorer.judges.push(self.judge(name, &[])?),
+            }
         }
         if let Some(program) = &mut scorer.command {
             watch::fit_files(program, &project.root, "suites", self.edition)?;
@@ -42,7 +45,7 @@ impl SuiteReader<'_> {
         if !reader.suite.steps.is_empty() {
             return mistake("is a pipeline", "a judge is one role");
         }
-        if reader.suite.verdict.judge.is_some() || scorer.command.is_some() {
+        if !reader.suite.verdict.judge.0.is_empty() || scorer.command.is_some() {
             return mistake(
                 "has a judge or a command of its own",
                 "a judge must state its own verdict",

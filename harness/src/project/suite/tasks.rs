@@ -14,15 +14,13 @@ impl SuiteReader<'_> {
         carrier: &NamedCarrier,
     ) -> Result<Vec<Task>> {
         let renderer = self.renderer(definition)?;
-        let judge = scorer
-            .judge
-            .as_deref()
-            .map(|judge| Renderer::new(&judge.definition).map(|it| (judge, it)));
-        let judge = judge.transpose()?;
-        let path = self.project.root.join(self.path("tasks", &self.suite.tasks)?);
+        let judges =
+            scorer.all_judges().map(|judge| Renderer::new(&judge.definition).map(|it| (judge, it)));
+        let judges = judges.collect::<Result<Vec<_>>>()?;
+        let path = self.project.root.join(self.path("tasks", self.tasks_key()?)?);
         let mut tasks = Vec::new();
         for row in tasks::read_under(&path, scorer.labels(&definition.contract), self.edition)? {
-            let judged = judge
+            let judged = judges
                 .iter()
                 .map(|(judge, it)| it.request(&judge.task(&row.task, "…"), &judge.carrier));
             if let Some(error) =
@@ -43,5 +41,13 @@ impl SuiteReader<'_> {
         }
         tasks.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(tasks)
+    }
+
+    pub(super) fn tasks_key(&self) -> Result<&str> {
+        self.suite.tasks.as_deref().ok_or_else(|| {
+            self.file.error(&[], "`tasks` is missing").remedy(
+                "add tasks = \"tasks.csv\". Only a judge needs none, and it is then not run by itself",
+            )
+        })
     }
 }

@@ -2,13 +2,16 @@
 
 use super::visible;
 use crate::gate::RoleResult;
-use crate::role::WORDING;
+use crate::role::{MEANING, WORDING};
 use crate::stats::{Decision, PartShift, TaskShift};
 use maud::{Markup, html};
 
 pub fn section(result: &RoleResult) -> Markup {
-    let measures =
-        result.evidence.iter().flat_map(|it| &it.measures).filter(|it| it.name != WORDING);
+    let measures = result
+        .evidence
+        .iter()
+        .flat_map(|it| &it.measures)
+        .filter(|it| ![WORDING, MEANING].contains(&&*it.name));
     let is_shown = |it: &&PartShift| it.behavior == Some(Decision::Shifted) && !it.tasks.is_empty();
     let parts: Vec<&PartShift> = measures.flat_map(|it| &it.parts).filter(is_shown).collect();
     html! {

@@ -30,56 +30,59 @@ fn shift(says: String, behavior: Option<Decision>, tasks: Vec<TaskShift>) -> Par
     }
 }
 
-/// The tasks that moved furthest, given how far each did. `replies` picks a task's typical ones.
+/// A task's id, with a reply of each side to show.
+pub type TaskReplies<'a> = (&'a str, [Option<&'a str>; 2]);
+
+/// The tasks that moved furthest, given how far each did. `replies` takes a task's place.
 fn tasks<'a>(
-    sides: &ProseSides<'a>,
     moves: impl Iterator<Item = f64>,
-    replies: impl Fn(&ProseTask<'a>) -> [Option<&'a str>; 2],
+    replies: impl Fn(usize) -> TaskReplies<'a>,
 ) -> Vec<TaskShift> {
-    let mut moved = Vec::from_iter(sides.tasks.iter().zip(moves).filter(|it| it.1 > 0.0));
+    let mut moved = Vec::from_iter(moves.enumerate().filter(|it| it.1 > 0.0));
     moved.sort_by(|a, b| b.1.total_cmp(&a.1));
     let furthest = moved.first().map_or(0.0, |it| it.1);
-    let task = |(at, (task, _)): (usize, (&ProseTask<'a>, f64))| {
-        let shown = if at < TASKS_WITH_REPLIES { replies(task) } else { [None; 2] };
-        let [before, after] = shown.map(|it| it.unwrap_or_default().to_owned());
+    moved.retain(|it| it.1 >= furthest / 3.0);
+    let task = |(rank, (at, _)): (usize, (usize, f64))| {
+        let (id, shown) = replies(at);
+        let [before, after] =
+            shown.map(|it| it.filter(|_| rank < TASKS_WITH_REPLIES).unwrap_or_default().to_owned());
         TaskShift {
-            task: task.id.into(),
+            task: id.into(),
             before,
             after,
             steps_before: Vec::new(),
             steps_after: Vec::new(),
         }
     };
-    moved
-        .into_iter()
-        .take_while(|it| it.1 >= furthest / 3.0)
-        .take(MOST_TASKS)
-        .enumerate()
-        .map(task)
-        .collect()
+    moved.into_iter().take(MOST_TASKS).enumerate().map(task).collect()
 }
 
-pub fn of_distance(sides: &ProseSides, distance: &Distance, decision: Decision) -> PartShift {
-    if decision != Decision::Shifted {
+pub fn of_distance<'a>(
+    measure: &str,
+    distance: &Distance,
+    decision: Decision,
+    replies: impl Fn(usize) -> TaskReplies<'a>,
+) -> PartShift {
+    let (says, moved) = if decision == Decision::Shifted {
+        let size = percent(distance.size);
+        let moved = tasks(distance.by_task.iter().copied(), replies);
+        (format!("it is as if {size} of the replies were about something else"), moved)
+    } else {
         let most = percent(distance.size + distance.radius);
-        return shift(
-            format!("up to {most} of the replies may be about something else"),
-            Some(decision),
-            Vec::new(),
-        );
-    }
-    let moved = tasks(sides, distance.by_task.iter().copied(), |task| {
-        let [before, after] = task.sides;
-        let kept = |terms: &TermSet| {
-            let uses: u32 = terms.words().iter().map(|word| before.having(*word)).sum();
-            f64::from(uses) / terms.words().len().max(1) as f64
-        };
-        let furthest = after.texts.iter().map(|(terms, text)| (kept(terms), &**text));
-        [before.typical(|_| true), furthest.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)]
-    });
-    let says =
-        format!("it is as if {} of the replies were about something else", percent(distance.size));
-    shift(says, Some(decision), moved)
+        (format!("up to {most} of the replies may be about something else"), Vec::new())
+    };
+    PartShift { name: measure.into(), ..shift(says, Some(decision), moved) }
+}
+
+/// A typical reply before, and the one after that kept fewest of the golden's words.
+pub fn furthest_by_words<'a>(task: &ProseTask<'a>) -> TaskReplies<'a> {
+    let [before, after] = task.sides;
+    let kept = |terms: &TermSet| {
+        let uses: u32 = terms.words().iter().map(|word| before.having(*word)).sum();
+        f64::from(uses) / terms.words().len().max(1) as f64
+    };
+    let scored = after.texts.iter().map(|(terms, text)| (kept(terms), &**text));
+    (task.id, [before.typical(|_| true), scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)])
 }
 
 fn spelling(sides: &ProseSides, term: TermId) -> Option<String> {
@@ -140,11 +143,11 @@ pub fn of_terms(
                 [0, 1].map(|side| f64::from(task.sides[side].having(term)) / task.sizes[side]);
             if rose { after - before } else { before - after }
         };
-        let tasks = tasks(sides, sides.tasks.iter().map(change), |task| {
-            let [before, after] = task.sides;
+        let tasks = tasks(sides.tasks.iter().map(change), |at| {
+            let ProseTask { id, sides: [before, after], .. } = sides.tasks[at];
             let usual =
                 before.typical(|it| it.has(term) != rose).or_else(|| before.typical(|_| true));
-            [usual, after.typical(|it| it.has(term) == rose)]
+            (id, [usual, after.typical(|it| it.has(term) == rose)])
         });
         let says = |it| format!("{it} is now in {after} of replies, and was in {before}");
         PartShift { behavior, tasks, ..of_term(term, spelled, says) }

@@ -1,5 +1,6 @@
 //! The prose of each task on both sides, less the terms that `ignore` names.
 
+use super::distance::SuiteSize;
 use crate::measure::word_ids;
 use crate::role::{ProseCounts, Settings, TermId, WORDING, split_part};
 use crate::stats::comparison::Pair;
@@ -22,10 +23,7 @@ impl ProseTask<'_> {
 pub struct ProseSides<'a> {
     /// Those that have prose on both sides, by id.
     pub tasks: Vec<ProseTask<'a>>,
-    /// How many tasks the suite has. Every size is a share of that.
-    pub all: f64,
-    /// The share of the samples that stand in for lost attempts, and so might have been anything.
-    pub redrawn: f64,
+    pub suite: SuiteSize,
     ignored: Vec<TermId>,
 }
 
@@ -40,15 +38,7 @@ impl<'a> ProseSides<'a> {
         tasks.sort_by_key(|it| it.id);
         let named = settings.ignore.iter().map(|it| split_part(it)).filter(|it| it.0 == WORDING);
         let ignored = named.flat_map(|(_, term)| word_ids(term)).collect();
-        let tallies = pairs.iter().flat_map(|it| [it.before, it.after]);
-        let shares = tallies.map(|it| f64::from(it.lost.samples) / f64::from(it.samples().max(1)));
-        let all = pairs.len() as f64;
-        (!tasks.is_empty()).then(|| ProseSides {
-            tasks,
-            all,
-            redrawn: shares.sum::<f64>() / all,
-            ignored,
-        })
+        (!tasks.is_empty()).then(|| ProseSides { tasks, suite: SuiteSize::of(pairs), ignored })
     }
 
     pub fn ignores(&self, term: TermId) -> bool {

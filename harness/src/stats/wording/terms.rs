@@ -22,6 +22,8 @@ struct TermSums {
     wavering: f64,
     /// Of the most that a deal could move it.
     reach: f64,
+    /// Of its rise where no golden sample has it, and of its fall where all do.
+    where_steady: [f64; 2],
     tasks: u32,
 }
 
@@ -30,6 +32,8 @@ pub struct TermMove {
     pub term: TermId,
     /// Of the replies before and after.
     pub shares: [f64; 2],
+    /// How much of the change lies in tasks whose golden samples all agree in it.
+    pub where_steady: f64,
     /// The change and its upper bound, on the scale of the usual margin.
     pub size: f64,
     pub bound: f64,
@@ -80,19 +84,24 @@ impl TermMoves {
         let (weight, half_margin) =
             (sides.tasks.iter().map(ProseTask::weight).sum(), margin / 2.0 - 1e-9);
         terms.retain(|(term, it)| {
-            it.tasks >= FEWEST_TASKS && it.reach >= half_margin * sides.all && !sides.ignores(*term)
+            it.tasks >= FEWEST_TASKS
+                && it.reach >= half_margin * sides.suite.tasks
+                && !sides.ignores(*term)
         });
         let moved = |(term, sums): (TermId, TermSums)| {
-            let shares = sums.shares.map(|it| it / sides.all);
+            let shares = sums.shares.map(|it| it / sides.suite.tasks);
             let change = (shares[1] - shares[0]).abs();
-            let radius = Noise::over(sides.all, sums.variance, weight).at_change(change).radius();
-            let wider = 1.0 + (WIDENING * sums.wavering / sides.all).min(2.0);
-            let clarity = change * sides.all / sums.variance.sqrt().max(1e-9);
+            let radius =
+                Noise::over(sides.suite.tasks, sums.variance, weight).at_change(change).radius();
+            let wider = 1.0 + (WIDENING * sums.wavering / sides.suite.tasks).min(2.0);
+            let clarity = change * sides.suite.tasks / sums.variance.sqrt().max(1e-9);
             TermMove {
                 term,
                 shares,
-                size: (change - sides.redrawn) / wider,
-                bound: (change + radius + sides.redrawn) / wider,
+                where_steady: sums.where_steady[usize::from(shares[1] < shares[0])]
+                    / sides.suite.tasks,
+                size: (change - sides.suite.redrawn) / wider,
+                bound: (change + radius + sides.suite.redrawn) / wider,
                 clarity,
             }
         };
@@ -101,15 +110,14 @@ impl TermMoves {
         TermMoves { all, half_margin }
     }
 
-    /// The one whose bound is highest.
-    pub fn widest(&self) -> Option<&TermMove> {
-        self.all.iter().max_by(|a, b| a.bound.total_cmp(&b.bound))
+    pub fn is_large(&self, moved: &TermMove) -> bool {
+        moved.size >= self.half_margin
     }
 
-    /// Those that moved by half their margin. If nothing changed, the chance that there is any is at most `level`.
-    pub fn proven(&self, sides: &ProseSides, level: f64) -> Vec<TermMove> {
+    /// Those of `among` that moved by half their margin. If nothing changed, the chance that there is any is at most `level`.
+    pub fn proven(&self, among: &[TermMove], sides: &ProseSides, level: f64) -> Vec<TermMove> {
         let level = level / (2 * self.all.len()) as f64;
-        let large = self.all.iter().filter(|it| it.size >= self.half_margin && it.clarity > 2.0);
+        let large = among.iter().filter(|it| self.is_large(it) && it.clarity > 2.0);
         large.take(MOST_TESTED).take_while(|it| chance(sides, it) <= level).copied().collect()
     }
 }
@@ -122,6 +130,8 @@ impl TermSums {
         self.variance += pooled * (n + j - pooled) / ((n + j) * (n + j - 1.0)) * task.weight();
         self.wavering += 2.0 * before * (n - before) / (n * (n - 1.0)).max(1.0);
         self.reach += (pooled.min(n + j - pooled) / n.min(j)).min(1.0);
+        self.where_steady[0] += if before == 0.0 { after / j } else { 0.0 };
+        self.where_steady[1] += if before == n { 1.0 - after / j } else { 0.0 };
         self.tasks += 1;
     }
 }

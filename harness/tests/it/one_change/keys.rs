@@ -57,6 +57,7 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
     ("gate.edits", "drafter", &["'require-patch'"]),
     ("gate.false_alarms", "drafter", &["0.001", "0.2"]),
     ("gate.also", "drafter", &["['input_tokens']"]),
+    ("gate.embedder", "drafter", &["'spare'"]),
     ("gate.ignore", "drafter", &["['form']"]),
     ("gate.keep_replies", "drafter", &["false"]),
     ("gate.margin", "drafter", &["0.05", "0.5"]),

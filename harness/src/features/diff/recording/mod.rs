@@ -91,6 +91,14 @@ impl Sides {
             return Err(Error::input(format!("one side holds {one}, and the other {other}"))
                 .remedy(entry::READ_REPLIES));
         }
+        let is_read = |side: &Recording| side.tasks.values().any(|it| it.tally.parts.samples > 0);
+        if is_read(&before) != is_read(&after)
+            && !before.tasks.is_empty()
+            && !after.tasks.is_empty()
+        {
+            return Err(Error::input("one side holds replies, and the other verdicts")
+                .remedy("give both a `verdict` column, or both an `output` column"));
+        }
         Ok(Sides { before, after })
     }
 }

@@ -139,10 +139,11 @@ impl<'a> Pool<'a> {
         id: &str,
     ) -> Result<PooledSample> {
         let Verdicts { labels, reading, .. } = self.verdicts;
-        // With no verdict to read, a conversation has all the other measures.
+        // With no verdict to read, a reply or a conversation has all the other measures.
         let (scorer, contract) =
             (Scorer { edition: Edition::LATEST, ..Scorer::default() }, Contract::default());
-        let is_free = reading.is_none() && labels.is_empty() && rows::is_conversation(row);
+        let is_free =
+            reading.is_none() && labels.is_empty() && logged.is_none() && rows::is_unlabelled(row);
         let free = is_free.then(|| Reading::new(&scorer, &contract)).transpose()?;
         let reading = reading.or(free.as_ref());
         let observation = match (logged.as_ref().map(|logged| &logged.call), reading) {

@@ -88,8 +88,13 @@ pub fn reply(row: &Row) -> Result<Reply> {
 }
 
 /// Whether `messages` is all that the row says of its sample.
-pub fn is_conversation(row: &Row) -> bool {
-    row.cell("messages").is_some() && row.cell("verdict").is_none() && reply_cell(row).is_none()
+fn is_conversation(row: &Row) -> bool {
+    is_unlabelled(row) && reply_cell(row).is_none()
+}
+
+/// Whether a reply or a conversation is all that the row says of its sample.
+pub fn is_unlabelled(row: &Row) -> bool {
+    row.cell("verdict").is_none() && reply_cell(row).or(row.cell("messages")).is_some()
 }
 
 /// A whole conversation as one run: each of the assistant's turns is a model call, and the last is the answer.

@@ -1,0 +1,31 @@
+//! Which carrier embeds replies for `meaning`.
+
+use super::config::Project;
+use crate::error::{Error, Result};
+use crate::role::{Api, CarrierSpec, DEFAULT_EMBEDDER, MEANING, NamedCarrier, Settings};
+
+/// Goldens name it by its hash, so another would have every one read again.
+const DEFAULT_REVISION: &str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
+
+impl Project {
+    /// `None` where `meaning` is not gated.
+    pub fn embedder(&self, settings: &Settings) -> Result<Option<NamedCarrier>> {
+        let mut carrier = match &settings.embedder {
+            Some(name) => self.carrier(name)?.clone(),
+            None => {
+                let (model, revision) = (DEFAULT_EMBEDDER.into(), Some(DEFAULT_REVISION.into()));
+                let spec =
+                    CarrierSpec { api: Api::Embedded, model, revision, ..CarrierSpec::default() };
+                NamedCarrier { name: MEANING.into(), spec, ..NamedCarrier::default() }
+            }
+        };
+        if !matches!(carrier.spec.api, Api::Openai | Api::OpenaiResponses | Api::Embedded) {
+            let message = format!("carrier `{}` cannot be the `embedder`", carrier.name);
+            return Err(Error::input(message).remedy(
+                "name one with api = \"openai\", for any embeddings endpoint, or \"embedded\"",
+            ));
+        }
+        carrier.connection.embeds = true;
+        Ok(settings.gates(MEANING).then_some(carrier))
+    }
+}
