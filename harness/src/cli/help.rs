@@ -4,7 +4,7 @@ use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Every day", &["init", "status", "record", "check", "accept"]),
-    ("Look closer", &["explain", "compare", "diff", "drift", "lint"]),
+    ("Look closer", &["explain", "probe", "compare", "diff", "drift", "lint"]),
     ("Reports", &["report", "merge"]),
     ("Versions", &["log", "show", "compat", "rollback", "deprecate", "retire"]),
     ("Run and ship", &["run", "promote", "resolve", "export", "verify"]),

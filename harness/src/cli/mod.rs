@@ -96,12 +96,15 @@ pub fn main() -> ExitCode {
     let words: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
     let commands = commands();
-    let (cli, typed) = parse(&commands).unwrap_or_else(|mistake| {
+    let (mut cli, typed) = parse(&commands).unwrap_or_else(|mistake| {
         if mistake.use_stderr() {
             report_usage(&commands, &mistake, &words);
         }
         mistake.exit()
     });
+    if chosen(&commands, &typed).is_some_and(|(command, _)| command.writes_tasks) {
+        cli.output.set_task_files_apart();
+    }
     ExitCode::from(cli.run(&commands, &typed, &words) as u8)
 }
 

@@ -16,6 +16,8 @@ pub struct Command {
     pub policy: ExitPolicy,
     /// Whether `roledrift report` can show its last run.
     pub is_kept: bool,
+    /// Whether an `--output` that is named as a task file is one.
+    pub writes_tasks: bool,
     /// Joins its shards, if it takes `--shard`.
     pub merge: Option<JoinShards>,
 }
@@ -62,6 +64,7 @@ impl Command {
             work,
             policy: ExitPolicy::USUAL,
             is_kept: false,
+            writes_tasks: false,
             merge: None,
         }
     }
@@ -95,6 +98,10 @@ impl Command {
 
     pub fn kept(self) -> Self {
         Command { is_kept: true, ..self }
+    }
+
+    pub fn writing_tasks(self) -> Self {
+        Command { writes_tasks: true, ..self }
     }
 
     pub fn sharded(self, merge: JoinShards) -> Self {

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::gate::rules::UNKNOWN_NAME;
-use crate::gate::{AnyAnswer, Finding, Run};
+use crate::gate::{AnyAnswer, Finding, RoleResult, Run};
 use crate::project::Project;
 use crate::replay::Loaded;
 use crate::role::{Definition, Lifecycle};
@@ -93,7 +93,11 @@ pub struct FeatureFindings {
     /// Closing lines for a person.
     pub notes: Vec<String>,
     pub answer: Option<AnyAnswer>,
+    /// Each is given every result, once that is known.
+    pub amendments: Vec<Amendment>,
 }
+
+type Amendment = Box<dyn Fn(&mut RoleResult)>;
 
 impl FeatureFindings {
     /// A role's findings go to its first result.
@@ -103,6 +107,7 @@ impl FeatureFindings {
                 result.findings.extend(findings);
             }
         }
+        self.amendments.iter().for_each(|amend| run.results.iter_mut().for_each(amend));
         self.findings.sort_by_key(|it| it.is(UNKNOWN_NAME));
         run.findings.extend(self.findings);
         run.notes.extend(self.notes);

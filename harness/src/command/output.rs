@@ -22,6 +22,9 @@ pub struct Output {
     /// Write the result here, in the --format of the same position, or else by the file's extension
     #[arg(long = "output", global = true, value_name = "FILE")]
     outputs: Vec<PathBuf>,
+    /// Those of `--output` that get tasks, and no report.
+    #[arg(skip)]
+    pub task_files: Vec<PathBuf>,
 }
 
 /// The files that a run will write, each known to be writable.
@@ -43,7 +46,17 @@ impl Output {
         Output {
             formats: values("--format").iter().map(format).collect(),
             outputs: values("--output").into_iter().map(PathBuf::from).collect(),
+            task_files: Vec::new(),
         }
+    }
+
+    /// For a command that writes tasks. A task file takes no `--format`.
+    pub fn set_task_files_apart(&mut self) {
+        let is_of_tasks = |path: &mut PathBuf| {
+            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+            ["csv", "tsv", "jsonl", "ndjson", "yaml", "yml"].iter().any(|it| extension == *it)
+        };
+        self.task_files = self.outputs.extract_if(.., is_of_tasks).collect();
     }
 
     /// The formats that are asked for on stdout.
@@ -58,7 +71,9 @@ impl Output {
     pub fn files(&self, words: &[String]) -> Result<OutputFiles> {
         // Of a global option on both sides of the command, clap keeps one side.
         let asked = Output::asked_in(words);
-        if asked.formats.len() > self.formats.len() || asked.outputs.len() > self.outputs.len() {
+        if asked.formats.len() > self.formats.len()
+            || asked.outputs.len() > self.outputs.len() + self.task_files.len()
+        {
             return Err(Error::input("--format or --output stands on both sides of the command")
                 .remedy("put them all after it"));
         }

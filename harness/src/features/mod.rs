@@ -13,6 +13,7 @@ pub mod history;
 pub mod init;
 pub mod lint;
 pub mod pipeline;
+pub mod probe;
 pub mod rollout;
 
 use crate::command::Features;
@@ -26,6 +27,7 @@ pub const ALL: Features = Features(&[
     catalog::FEATURE,
     drift::FEATURE,
     explain::FEATURE,
+    probe::FEATURE,
     history::FEATURE,
     compat::FEATURE,
     rollout::FEATURE,

@@ -209,9 +209,10 @@ pub fn rows(result: &RoleResult, views: Views) -> Vec<LabelledRow> {
 
 fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<LabelledRow> {
     let is_unshifted = result.behavior == Behavior::Same;
-    let is_shown = |rate: &&Rate| {
-        rate.estimate.change.abs() >= 0.005 || !(is_unshifted || rate.name == ANSWERED)
-    };
+    // Of many labels, as a catalog has, those that stayed would bury those that moved.
+    let is_brief = is_unshifted || evidence.rates.len() > 8;
+    let is_shown =
+        |rate: &&Rate| rate.estimate.change.abs() >= 0.005 || !(is_brief || rate.name == ANSWERED);
     let rates: Vec<&Rate> = evidence.rates.iter().filter(is_shown).collect();
     let lines = figures::rate_lines(&rates, evidence.accuracy.as_ref());
     let named = rates.into_iter().chain(&evidence.accuracy).zip(lines);

@@ -41,6 +41,7 @@ mod peers;
 mod pipeline_runs;
 mod pipelines;
 mod printed;
+mod probe;
 mod programs;
 mod project;
 mod prompts;

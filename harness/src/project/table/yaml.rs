@@ -136,6 +136,23 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> YamlBuil
     }
 }
 
+/// JSON is YAML too, once the characters that YAML bars or breaks lines at are escaped.
+pub fn as_yaml(value: &serde_json::Value) -> String {
+    let mut text = String::new();
+    for character in value.to_string().chars() {
+        match character {
+            '\u{7f}'..='\u{9f}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => text += &format!("\\u{:04x}", u32::from(character)),
+            _ => text.push(character),
+        }
+    }
+    text
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,6 +1,6 @@
 //! How names and values are spelled in the files that `init` writes.
 
-use serde_json::Value;
+pub use crate::project::table::yaml::as_yaml;
 
 pub const TASK_HINT: &str = "# Replace this task with inputs that the role really gets.\n";
 
@@ -8,23 +8,6 @@ pub const TASK_HINT: &str = "# Replace this task with inputs that the role reall
 pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{name}-{number}"));
     std::iter::once(name.to_owned()).chain(numbered).find(|it| !is_taken(it)).unwrap_or_default()
-}
-
-/// JSON is YAML too, once the characters that YAML bars or breaks lines at are escaped.
-pub fn as_yaml(value: &Value) -> String {
-    let mut text = String::new();
-    for character in value.to_string().chars() {
-        match character {
-            '\u{7f}'..='\u{9f}'
-            | '\u{2028}'
-            | '\u{2029}'
-            | '\u{feff}'
-            | '\u{fffe}'
-            | '\u{ffff}' => text += &format!("\\u{:04x}", u32::from(character)),
-            _ => text.push(character),
-        }
-    }
-    text
 }
 
 /// A system message as Markdown.
