@@ -5,7 +5,8 @@ inputs:
   source:
     description: >-
       Where roledrift comes from: GIT_URL#TAG_OR_COMMIT, or the URL of a release's .tar.gz.
-      If empty, the roledrift on PATH is used.
+      A tag's release is downloaded where it has a build. If empty, the roledrift on PATH is used,
+      or the one that pip or npm has installed in the project.
     default: "" # source
   folder:
     description: The folder that holds roledrift.toml.
@@ -65,10 +66,11 @@ runs:
 
     - shell: bash
       run: |
-        bash "$GITHUB_ACTION_PATH/install.sh" "$INPUT_SOURCE" "$PROGRAM"
+        bash "$GITHUB_ACTION_PATH/install.sh" "$INPUT_SOURCE" "$PROGRAM" "$INPUT_FOLDER"
         echo "$PROGRAM/bin" >>"$GITHUB_PATH"
       env:
         INPUT_SOURCE: ${{ inputs.source }}
+        INPUT_FOLDER: ${{ inputs.folder }}
         PROGRAM: ${{ steps.plan.outputs.program }}
 
     # Now, since a job that fails saves no cache at its end.

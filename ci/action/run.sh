@@ -27,7 +27,7 @@ fi
 
 reports=$(mktemp -d "$RUNNER_TEMP/roledrift-reports.XXXXXX")
 words+=(--format github --output -)
-for file in report.md report.html report.json junit.xml; do
+for file in report.md report.html report.json report.sarif junit.xml; do
     words+=(--output "$reports/$file")
 done
 roledrift "${words[@]}" || status=$?

@@ -1,6 +1,8 @@
 # The gate on each change, and drift in a scheduled pipeline.
-# Give each carrier's key as a masked CI/CD variable.
+# Give each carrier's key as a masked CI/CD variable. For a note on each merge request, also give
+# ROLEDRIFT_GITLAB_TOKEN: an access token with the role Reporter and the scope api.
 .roledrift:
+  # Rust is needed only for a source that has no built release. Any image with bash, git and curl does otherwise.
   image: rust:1
   stage: "test" # stage
   needs: []
@@ -19,7 +21,9 @@
       paths: [$ROLEDRIFT_FOLDER/.roledrift/samples]
       when: always
   before_script:
-    - bash .gitlab/roledrift/install.sh "$ROLEDRIFT_SOURCE" .roledrift-program
+    # Only the note needs it, and after_script gets it anew.
+    - unset ROLEDRIFT_GITLAB_TOKEN
+    - bash .gitlab/roledrift/install.sh "$ROLEDRIFT_SOURCE" .roledrift-program "$ROLEDRIFT_FOLDER"
     - export PATH="$CI_PROJECT_DIR/.roledrift-program/bin:$PATH"
     - reports="$CI_PROJECT_DIR/roledrift-reports"
     - cd "$ROLEDRIFT_FOLDER"
@@ -44,7 +48,10 @@ roledrift:
     - base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}"
     # A branch pipeline does not know its target.
     - if [ -z "$base" ]; then git fetch origin "$CI_DEFAULT_BRANCH"; base="$(git merge-base FETCH_HEAD HEAD)"; fi
-    - roledrift check --base "$base" --output "$reports/check.xml" --output "$reports/check.md" --output "$reports/check.html"
+    - roledrift check --base "$base" --output "$reports/check.xml" --output "$reports/check.md" --output "$reports/check.html" --output "$reports/check.json"
+  after_script:
+    - if [ -n "${ROLEDRIFT_GITLAB_TOKEN:-}" ] && ! command -v jq >/dev/null; then apt-get update -qq && apt-get install -qq jq; fi
+    - bash .gitlab/roledrift/note.sh roledrift-reports
 
 roledrift-nightly:
   extends: .roledrift

@@ -2,15 +2,20 @@
 
 use clap::Command;
 
-const GROUPS: [(&str, &[&str]); 7] = [
-    ("Every day", &["init", "status", "record", "check", "accept"]),
+const GROUPS: [(&str, &[&str]); 8] = [
+    ("Start here, in this order", &["demo", "init", "record", "check"]),
+    ("Every day", &["status", "accept"]),
     ("Look closer", &["explain", "probe", "compare", "diff", "drift", "lint"]),
     ("Reports", &["report", "merge"]),
     ("Versions", &["log", "show", "compat", "rollback", "deprecate", "retire"]),
     ("Run and ship", &["run", "promote", "resolve", "export", "verify"]),
     ("Stored artifacts", &["graph", "migrate"]),
-    ("Getting set up", &["capture", "demo", "completions", "man", "schema"]),
+    ("More", &["capture", "completions", "man", "schema"]),
 ];
+
+const INTRODUCTION: &str = "\
+A role is a prompt or an agent, with its model and its tasks. Record how it behaves, as a golden
+that you commit, and check each edit against that. `roledrift COMMAND --help` says more.";
 
 /// The commands in the order in which they are listed, under each heading.
 pub fn groups(cli: &Command) -> impl Iterator<Item = (&'static str, Vec<&Command>)> {
@@ -21,7 +26,8 @@ pub fn groups(cli: &Command) -> impl Iterator<Item = (&'static str, Vec<&Command
 pub fn grouped(cli: Command) -> Command {
     let (header, literal) = (cli.get_styles().get_header(), cli.get_styles().get_literal());
     let width = cli.get_subcommands().map(|it| it.get_name().len()).max().unwrap_or(0);
-    let mut template = String::from("{about-with-newline}\n{usage-heading} {usage}\n");
+    let mut template =
+        format!("{{about-with-newline}}\n{INTRODUCTION}\n\n{{usage-heading}} {{usage}}\n");
     for (heading, commands) in groups(&cli) {
         template += &format!("\n{header}{heading}:{header:#}\n");
         for command in commands {

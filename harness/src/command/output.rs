@@ -167,6 +167,7 @@ pub fn put(text: &str, file: Option<&Path>) -> Result<()> {
 fn format_of(path: &Path, paired: Option<Format>) -> Result<Format> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let name = match extension.as_str() {
+        "json" if path.to_string_lossy().to_lowercase().ends_with(".sarif.json") => "sarif",
         "txt" | "log" => "text",
         "md" => "markdown",
         "mmd" => "mermaid",
@@ -182,7 +183,7 @@ fn format_of(path: &Path, paired: Option<Format>) -> Result<Format> {
         }
         (Some(format), _) | (None, Some(format)) => Ok(format),
         (None, None) => Err(Error::in_file(path, "has no --format, and its extension names none")
-            .remedy("end it in .txt, .json, .md, .xml or .html, or add --format")),
+            .remedy("end it in .txt, .json, .md, .xml, .html or .sarif, or add --format")),
     }
 }
 

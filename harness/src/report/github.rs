@@ -2,12 +2,8 @@
 
 use super::text::{self, printable};
 use super::view::Views;
-use super::{figures, says};
+use super::{figures, places, says};
 use crate::error::Exit;
-use crate::gate::rules::{
-    CONTRACT_ADDITION, CONTRACT_BREAK, GOLDEN_MISSING, GOLDEN_REWRITTEN, SUITE_WEAKENED,
-    VERSION_REGRESSED,
-};
 use crate::gate::{Failure, Finding, Level, RoleResult, Run};
 use crate::project::paths::from_root;
 use std::io::{self, Write};
@@ -58,23 +54,12 @@ pub fn write(run: &Run, views: Views, folder: &str, out: &mut dyn Write) -> io::
     Ok(())
 }
 
-/// The edited line of the prompt, or else the suite.
 fn place(result: &RoleResult, finding: &Finding, folder: &str) -> Annotated {
-    let is_about_the_suite = [
-        GOLDEN_MISSING,
-        GOLDEN_REWRITTEN,
-        SUITE_WEAKENED,
-        VERSION_REGRESSED,
-        CONTRACT_BREAK,
-        CONTRACT_ADDITION,
-    ]
-    .into_iter()
-    .any(|it| finding.is(it));
-    let edit = result.changes.iter().find(|it| it.file.is_some() && !is_about_the_suite);
-    // Recordings have no version, and no suite.
-    let suite = (!result.version.is_empty()).then(|| format!("suites/{}.toml", result.role));
-    let file = edit.and_then(|it| it.file.clone()).or(suite);
-    Annotated { file: file.map(|it| from_root(folder, &it)), line: edit.and_then(|it| it.line) }
+    let annotated = |it: places::Span| Annotated {
+        file: Some(from_root(folder, &it.file)),
+        line: it.lines.map(|it| *it.start()),
+    };
+    places::of_finding(result, finding).into_iter().next().map(annotated).unwrap_or_default()
 }
 
 fn failure(failure: &Failure, title: &str, out: &mut dyn Write) -> io::Result<()> {

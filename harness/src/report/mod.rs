@@ -8,6 +8,8 @@ mod junit;
 mod markdown;
 pub mod mermaid;
 mod palette;
+mod places;
+mod sarif;
 mod says;
 mod text;
 mod view;
@@ -31,6 +33,7 @@ pub enum Format {
     Junit,
     Html,
     Github,
+    Sarif,
 }
 
 /// Text is written with ANSI styles, for the writer to keep or strip. `folder` is the project's,
@@ -50,6 +53,7 @@ pub fn write(
         Format::Junit => junit::write(run, views, out),
         Format::Html => html::write(run, views, out),
         Format::Github => github::write(run, views, folder, out),
+        Format::Sarif => sarif::write(run, views, folder, out),
     }
 }
 

@@ -8,13 +8,13 @@ fn commands_in(help: &str) -> Vec<&str> {
 }
 
 #[test]
-fn help_lists_the_everyday_commands_first() {
+fn help_lists_a_newcomers_commands_first() {
     let project = Project::empty();
     let help = project.run("--help").exits(0).says("--format").says("Exit codes").stdout;
-    assert_eq!(commands_in(&help)[..5], ["init", "status", "record", "check", "accept"]);
+    assert_eq!(commands_in(&help)[..6], ["demo", "init", "record", "check", "status", "accept"]);
     assert!(!help.contains('\u{1b}'), "a pipe gets no styles");
-    project.run("").exits(2).says("Every day:");
-    assert!(!project.run("check --help").exits(0).stdout.contains("Every day:"));
+    project.run("").exits(2).says("A role is a prompt").says("Start here");
+    assert!(!project.run("check --help").exits(0).stdout.contains("Start here"));
 }
 
 #[test]

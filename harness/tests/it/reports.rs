@@ -43,6 +43,44 @@ fn each_format_of_a_shift() {
 }
 
 #[test]
+fn sarif_puts_a_finding_on_the_changed_lines_of_the_prompt() {
+    let server = steady_model();
+    let (repository, project) = (Project::empty(), Project::recorded(&server, 10));
+    project.run("check --output clean.sarif").exits(0);
+    assert!(project.read("clean.sarif").contains(r#""results": []"#));
+    let prompt = project.read(PROMPT);
+    project.write(PROMPT, format!("One.\nTwo.\n{prompt}flip-4\n"));
+    crate::base::git(&repository, "init");
+    std::fs::rename(project.path(""), repository.path("team#1")).unwrap();
+    let ran = repository.run("-C team#1 check --format sarif --output - --output a.sarif.json");
+    let ran = ran.exits(1);
+    assert_eq!(ran.stdout, repository.read("team#1/a.sarif.json"));
+
+    let run = ran.json()["runs"][0].take();
+    let result = &run["results"][0];
+    assert_eq!(
+        [&result["ruleId"], &run["tool"]["driver"]["rules"][0]["id"]],
+        ["unbumped-shift"; 2]
+    );
+    assert_eq!(result["level"], "error");
+    assert!(result["message"]["text"].as_str().unwrap().contains("roledrift accept reviewer"));
+    let [first, other] =
+        ["locations", "relatedLocations"].map(|it| &result[it][0]["physicalLocation"]);
+    assert_eq!(first["artifactLocation"]["uri"], "team%231/suites/reviewer/prompt.md");
+    assert_eq!(first["region"], json!({"startLine": 1, "endLine": 2}));
+    let last = prompt.lines().count() + 3;
+    assert_eq!(other["region"], json!({"startLine": last, "endLine": last}));
+
+    let run =
+        repository.run("-C team#1 check {[a](b)} --format sarif").exits(2).json()["runs"][0].take();
+    assert_eq!(run["invocations"][0]["executionSuccessful"], false);
+    assert!(
+        run["results"][0]["message"]["text"].as_str().unwrap().contains("{{[a] (b)}}"),
+        "{run}"
+    );
+}
+
+#[test]
 fn one_run_writes_several_and_report_writes_them_again_with_no_call() {
     let server = steady_model();
     let project = shifted(&server);
@@ -139,6 +177,7 @@ fn an_undecided_or_unfinished_check_is_no_pass_in_any_format() {
             .run("report a.json --format markdown")
             .says(&format!("## roledrift check: {title}"));
         project.run("report a.json --format github").says("::error ");
+        project.run("report a.json --format sarif").says(r#""level": "error""#);
         assert_eq!(elements(&project.run("report a.json --format junit").stdout)[3], element);
     }
 }

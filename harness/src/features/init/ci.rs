@@ -67,6 +67,7 @@ pub fn run(services: &[CiService], source: Option<&str>) -> Result<Ended> {
         }
         next.extend(name_the_source(GITLAB_JOBS));
         next.push("  add each carrier's key as a masked CI/CD variable".into());
+        next.push("  for a note on each merge request, add ROLEDRIFT_GITLAB_TOKEN too".into());
         next.push("  commit these files, and add a nightly pipeline schedule".into());
     }
     let hook = services.contains(&CiService::PreCommit).then(git::pre_commit_hook).transpose()?;

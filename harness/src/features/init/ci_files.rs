@@ -30,10 +30,11 @@ const GITHUB: [(&str, &str); 9] = [
     (".github/workflows/roledrift-matrix.yml", template!("workflows/roledrift-matrix.yml")),
 ];
 
-const GITLAB: [(&str, &str); 3] = [
+const GITLAB: [(&str, &str); 4] = [
     (GITLAB_JOBS, template!("gitlab.yml")),
     (".gitlab/roledrift/history.sh", HISTORY),
     (".gitlab/roledrift/install.sh", INSTALL),
+    (".gitlab/roledrift/note.sh", template!("gitlab-note.sh")),
 ];
 
 /// What differs from one project to the next.

@@ -6,6 +6,7 @@ use crate::base::git;
 use crate::project::*;
 use crate::server::{Answer, Server};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 use std::sync::atomic::Ordering;
 
 /// The branch `change` has `line` added to the prompt.
@@ -236,10 +237,49 @@ fn the_program_is_installed_once_from_a_release_or_from_git() {
     install(&url).exits(0);
     assert_eq!(releases.calls(), 1);
 
+    let archive = std::fs::read(source.path("release.tar.gz")).unwrap();
+    let sum: String = Sha256::digest(&archive).iter().map(|it| format!("{it:02x}")).collect();
+    let systems = ["unknown-linux-gnu", "unknown-linux-musl", "apple-darwin"];
+    let line = |tag, sum: &str, system| {
+        format!("{sum}  roledrift-{tag}-{}-{system}.tar.gz\n", std::env::consts::ARCH)
+    };
+    let sums = systems.map(|it| line("v1", &sum, it) + &line("v2", "0", it)).concat();
+    let forge =
+        Server::start(move |call| match call.path.strip_prefix("/v1/it/releases/download/") {
+            Some(file) if file.ends_with("/SHA256SUMS") => Answer::raw(200, sums.clone()),
+            Some(_) => Answer::raw(200, archive.clone()),
+            None => Answer::raw(404, ""),
+        });
+    let tagged = |tag: &str| install(&format!("{}/it.git#{tag}", forge.url()));
+    tagged("v1").exits(0).says("from a release");
+    tagged("v2").exits(2).says("does not have the checksum");
+    assert!(!scratch.path("program/bin/roledrift").exists());
+
     source.write("Cargo.toml", "[package]\nname = \"roledrift\"\nedition = \"2024\"\n");
     source.write("src/main.rs", "fn main() { println!(\"from git\") }");
     for line in ["init", "add .", "commit -m Start", "tag v1"] {
         git(&source, line);
     }
     install(&format!("file://{}#v1", source.path("").display())).exits(0).says("from git");
+}
+
+#[cfg(unix)]
+#[test]
+fn with_no_source_the_program_that_pip_or_npm_installed_is_used() {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/ci/action/install.sh");
+    for folder in ["agents/.venv/bin", "node_modules/.bin"] {
+        let scratch = Project::empty();
+        let line = format!("bash '{script}' '' program agents && program/bin/roledrift --version");
+        let install = || {
+            Ran::of(
+                command("bash", &scratch.path("")).env("PATH", "/usr/bin:/bin").args(["-c", &line]),
+            )
+        };
+        scratch.write("program/bin/roledrift", "From an earlier source.");
+        install().exits(2).says("is not installed");
+        std::fs::create_dir_all(scratch.path(folder)).unwrap();
+        let installed = scratch.path(folder).join("roledrift");
+        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_roledrift"), installed).unwrap();
+        install().exits(0).says(env!("CARGO_PKG_VERSION"));
+    }
 }

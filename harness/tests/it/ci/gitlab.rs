@@ -3,7 +3,10 @@
 use super::{KEY, Repository, command, drifting_model, yaml};
 use crate::base::git;
 use crate::project::*;
+use crate::server::{Answer, Call, Server};
+use serde_json::{Value, json};
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 
 /// Runs a job's lines in one shell, on a fresh clone of `branch`, as a runner does.
 fn job(repository: &Repository, name: &str, branch: &str) -> (Ran, Project) {
@@ -51,6 +54,99 @@ fn a_merge_request_is_compared_with_its_base() {
     git(&repository.work, "add --force agents/.roledrift");
     repository.push("change");
     job(&repository, "roledrift", "change").0.exits(2).says(".roledrift/ is committed");
+}
+
+const TOKEN: &str = "token-for-notes";
+
+/// GitLab's API for the notes of merge request 7, to the user 1.
+fn notes_api(call: &Call, notes: &mut Vec<Value>) -> Answer {
+    let path = call.path.trim_start_matches("/v1/");
+    let projects = ["12", "team%2Fapp"].map(|it| format!("projects/{it}/merge_requests/7/notes"));
+    let rest = projects.iter().find_map(|it| path.strip_prefix(it.as_str()));
+    let number = path.rsplit(['=', '/']).next().and_then(|it| it.parse::<usize>().ok());
+    match (call.method.as_str(), rest, number) {
+        _ if call.header("private-token") != Some(TOKEN) => Answer::json(401, json!({})),
+        ("GET", None, _) if path == "user" => Answer::json(200, json!({"id": 1})),
+        ("GET", Some(_), Some(page)) => {
+            Answer::json(200, json!(notes.chunks(100).nth(page - 1).unwrap_or_default()))
+        }
+        ("POST", Some(""), _) => {
+            notes.push(json!({"id": notes.len(), "author": {"id": 1}, "body": call.body["body"]}));
+            Answer::json(201, json!(notes.last()))
+        }
+        ("PUT", Some(_), Some(id)) => {
+            notes[id]["body"] = call.body["body"].clone();
+            Answer::json(200, notes[id].clone())
+        }
+        _ => Answer::json(404, json!({})),
+    }
+}
+
+#[test]
+#[ignore = "needs jq"]
+fn one_note_follows_the_merge_request() {
+    // Or the job would install it.
+    std::process::Command::new("jq").arg("--version").output().expect("the note needs jq");
+    let model = steady_model();
+    let repository = Repository::new(&model, "gitlab");
+    // More than a page of others' notes, which quote ours.
+    let other =
+        |id| json!({"id": id, "author": {"id": 2}, "body": "<!-- roledrift: roledrift -->"});
+    let notes = Arc::new(Mutex::new((0..100).map(other).collect::<Vec<Value>>()));
+    let shared = Arc::clone(&notes);
+    let api = Server::start(move |call| notes_api(call, &mut shared.lock().unwrap()));
+    let ours = || {
+        let notes = notes.lock().unwrap();
+        assert!(notes.len() <= 101 && notes[..100] == (0..100).map(other).collect::<Vec<_>>()[..]);
+        notes.get(100).and_then(|it| it["body"].as_str()).unwrap_or_default().to_owned()
+    };
+    let after = |clone: &Project, variables: &[(&str, &str)]| {
+        let lines = yaml(clone, ".gitlab/roledrift.yml")["roledrift"]["after_script"].take();
+        let lines: Vec<&str> =
+            lines.as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
+        let ran = Ran::of(
+            command("bash", &clone.path(""))
+                .args(["-eo", "pipefail", "-c", &lines.join("\n")])
+                .envs([
+                    ("CI_API_V4_URL", api.url().as_str()),
+                    ("CI_COMMIT_SHA", "abc"),
+                    ("CI_JOB_NAME", "roledrift"),
+                    ("CI_JOB_URL", "https://gitlab.example/job"),
+                    ("CI_MERGE_REQUEST_IID", "7"),
+                    ("CI_MERGE_REQUEST_PROJECT_ID", "12"),
+                    ("ROLEDRIFT_GITLAB_TOKEN", TOKEN),
+                ])
+                .envs(variables.iter().copied()),
+        );
+        assert!(!format!("{ran:?}").contains(TOKEN));
+        ran.exits(0)
+    };
+
+    after(&job(&repository, "roledrift", "main").1, &[]);
+    repository.work.append(Repository::PROMPT, "flip-20\n");
+    repository.push("change");
+    let (_, clone) = job(&repository, "roledrift", "change");
+    after(&clone, &[("ROLEDRIFT_GITLAB_TOKEN", "")]).says("is not set");
+    after(&clone, &[("ROLEDRIFT_GITLAB_TOKEN", "expired")]).says("HTTP status 401");
+    after(&clone, &[("CI_JOB_STATUS", "canceled")]);
+    after(&clone, &[("CI_MERGE_REQUEST_IID", "")]);
+    assert_eq!(ours(), "");
+
+    clone.append("roledrift-reports/check.md", "/close\n");
+    after(&clone, &[]);
+    assert!(ours().contains("unbumped-shift") && ours().contains("\n /close"), "{}", ours());
+
+    repository.with_key("accept").exits(0);
+    repository.push("change");
+    let (_, clone) = job(&repository, "roledrift", "change");
+    let in_a_branch =
+        [("CI_MERGE_REQUEST_IID", ""), ("CI_OPEN_MERGE_REQUESTS", "other/app!3,team/app!7")];
+    after(&clone, &in_a_branch).says("HTTP status 404");
+    assert!(ours().contains("check: passed"), "{}", ours());
+
+    std::fs::remove_dir_all(clone.path("roledrift-reports")).unwrap();
+    after(&clone, &[]);
+    assert!(ours().contains("no result"), "{}", ours());
 }
 
 #[test]
