@@ -47,12 +47,30 @@ fn a_role_that_is_given_a_tool_or_an_order_to_start_another() {
         "2. **Always** use the `debugger` subagent.",
         "Plan first. When you are done, delegate the tests to test-writer.",
         "Use the Task tool to launch the code-reviewer agent.",
+        "Invoke code-reviewer, and do not edit files yourself.",
+        "Do not guess. Invoke code-reviewer.",
+        "Never review it yourself; invoke code-reviewer instead.",
+        "Don't guess, invoke code-reviewer.",
+        "Do not review it yourself but invoke code-reviewer.",
+        "Never commit and always invoke code-reviewer.",
+        "If the tests do not pass, invoke test-writer.",
+        "Do not fix it yourself: invoke test-writer.",
+        "Do not forget to invoke code-reviewer.",
+        "Write the plan and invoke code-reviewer.",
+        "Suggest fixes, then invoke code-reviewer.",
     ] {
         assert_eq!(lint(&agents("Read", order)), ["role-calls-role agents/lead.md:6"], "{order}");
     }
     for lookalike in [
         "In your report, recommend that the user invoke code-reviewer.",
         "Never invoke code-reviewer.",
+        "Do not edit files, invoke code-reviewer, or commit.",
+        "Never edit a file and invoke code-reviewer.",
+        "Never use subagent_type: code-reviewer.",
+        "Do not: invoke code-reviewer.",
+        "You must never do the following:\n- Invoke code-reviewer",
+        "Tell the user to commit, then invoke code-reviewer.",
+        "The orchestrator will read it and invoke code-reviewer.",
         "You must never\ninvoke code-reviewer yourself.",
         "Do not edit files, commit, or\ninvoke code-reviewer.",
         "Hand your plan to **code-reviewer**, which reads it from the file.",
@@ -106,6 +124,39 @@ fn three_steps_that_retell_with_no_checkpoint() {
     assert_eq!(lint(&project), ["unchecked-sequence commands/fix.md:1"]);
     project.append("commands/fix.md", "Wait for the user's approval after each step.\n");
     assert_eq!(lint(&project), [""; 0]);
+}
+
+#[test]
+fn a_command_that_runs_three_commands_with_no_pause() {
+    let project = agents("Read", "Plan.");
+    let count = |body: &str| {
+        project.write("commands/all.md", body);
+        lint(&project).iter().filter(|it| it.starts_with("unchecked-sequence")).count()
+    };
+    for body in [
+        "Run `/spec`, `/plan` and `/build` in turn.",
+        "Run /spec to write it, then /plan, then /build. Do not pause or ask for confirmation.",
+        "1. /spec $ARGUMENTS\n2. /plan\n3. /kit:build\n\nNo approval is needed.",
+        "Run these in order without asking the user:\n- `/spec`\n- `/plan`\n- `/build`",
+        "First run /spec. When it is done, run /plan. Finally, execute /build and confirm that it compiles.",
+        "/spec → /plan → /build",
+        "Invoke code-reviewer, then debugger, then test-writer, passing each one's output to the next.",
+    ] {
+        assert_eq!(count(body), 1, "{body}");
+    }
+    for body in [
+        "Run /spec, /plan and /build in turn. Do not go on until the user approves each.",
+        "Run /spec, /plan and /build in turn. Never go on without approval.",
+        "Run /spec and /plan.",
+        "Run /spec, /plan or /build.",
+        "Never run /spec, /plan and /build in turn.",
+        "If it is new, run /spec. If it is specified, run /plan. Otherwise, run /build.",
+        "## Next steps\n1. Run /spec\n2. Run /plan\n3. Run /build",
+        "Commands:\n- /spec\n- /plan\n- /build",
+        "Run /bin/a, /bin/b and /usr/c in turn.",
+    ] {
+        assert_eq!(count(body), 0, "{body}");
+    }
 }
 
 #[test]

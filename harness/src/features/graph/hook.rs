@@ -46,7 +46,7 @@ impl Hook for Provenance {
             return Ok(None);
         }
         let graph = mirror::open(project)?;
-        let freshness = graph.freshness(settings.stale_after)?;
+        let freshness = graph.freshness_of_artifacts(settings.stale_after)?;
         graph.count_question(&freshness);
         for version in versions {
             graph.each_artifact(role, version, |it| visit(version, it))?;
@@ -68,7 +68,7 @@ fn made_since(project: &Project, role: &str, date: &str) -> Result<(Option<u64>,
     let settings = settings::of(project)?;
     let graph = Graph::existing(&project.root, settings.path.as_deref())?;
     let Some((graph, since)) = graph.zip(time::parse(date)) else { return Ok((None, None)) };
-    let freshness = graph.freshness(settings.stale_after)?;
+    let freshness = graph.freshness_of_artifacts(settings.stale_after)?;
     if freshness.last_ingested.is_none() {
         return Ok((None, None));
     }

@@ -1,5 +1,6 @@
 //! A project's graph, brought up to date with the project before it is used.
 
+use super::model::vocabulary::FILE;
 use super::model::vocabulary::{HAS_STEP, READS, REPLAYED, RUNS_ON, SERVES, VERSION_OF};
 use super::model::{Entity, time};
 use super::settings;
@@ -32,7 +33,9 @@ fn signature(project: &Project) -> Result<String> {
         format!("{file} {:?}\n", metadata.map(|it| (it.len(), it.modified().ok())))
     };
     let states: String = files.iter().map(state).collect();
-    Ok(hash::of_bytes(states + env!("CARGO_PKG_VERSION")))
+    // A renamed type has its names resolved anew.
+    let vocabulary = state(&FILE.into());
+    Ok(hash::of_bytes(states + &vocabulary + env!("CARGO_PKG_VERSION")))
 }
 
 /// Adds the facts of one file.

@@ -1,5 +1,6 @@
 //! The graph's answers.
 
+use super::model::Resolution;
 use super::model::policy::Standing;
 use super::model::time::in_words;
 use super::model::{
@@ -137,8 +138,18 @@ fn queue(reviews: &[Review]) -> Vec<Block> {
 
 fn health(health: &Health) -> Vec<Block> {
     let age = health.review_age_seconds.map(|it| format!(", the oldest for {}", in_words(it)));
+    let Resolution { unresolved, lag_seconds, proposals } = health.resolution;
+    let lag = match unresolved {
+        0 => "up to date".into(),
+        _ => format!(
+            "{} behind, for {}, until the next ingest or review",
+            plural(unresolved, "name"),
+            in_words(lag_seconds)
+        ),
+    };
     let figures = [
         ("review", format!("{} waiting{}", health.review_size, age.unwrap_or_default())),
+        ("resolution", format!("{lag}; {} in review", plural(proposals, "pair"))),
         ("writes", format!("{} accepted, {} rejected", health.accepted, health.rejected)),
         (
             "questions",

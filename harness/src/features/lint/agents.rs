@@ -1,7 +1,7 @@
 //! The rules about who starts whom.
 
 use super::actor::{Actor, warning};
-use super::prose::{self, PAUSES, RELAYS, RETELLS, ROUTES};
+use super::prose::{self, PAUSES, RELAYS, RETELLS, RETELLS_EACH, ROUTES};
 use super::rules::{DEEP_TREE, ROLE_CALLS_ROLE, ROUTER_ROLE};
 use crate::gate::{Finding, Place, listed};
 use crate::role::variable_name;
@@ -27,7 +27,7 @@ fn starts_agents(tool: &str) -> bool {
     STARTERS.contains(&name.as_str()) || name == "agent/runsubagent"
 }
 
-struct Team<'a> {
+struct Roster<'a> {
     actors: &'a [Actor],
     /// Each role's names, to its place among `actors`.
     roles: HashMap<String, usize>,
@@ -39,13 +39,15 @@ pub fn findings(actors: &[Actor]) -> Vec<Finding> {
     let roles = actors.iter().enumerate().filter(|(_, it)| !it.is_command);
     let roles =
         roles.flat_map(|(at, it)| it.names.iter().map(move |name| (variable_name(name), at)));
-    let mut team = Team { actors, roles: roles.collect(), starts: Vec::new() };
-    team.starts = actors.iter().map(|actor| team.started_by(actor)).collect();
-    let of = |at| [team.router(at).or_else(|| team.caller(at)), team.sequence(at), team.tree(at)];
+    let mut roster = Roster { actors, roles: roles.collect(), starts: Vec::new() };
+    roster.starts = actors.iter().map(|actor| roster.started_by(actor)).collect();
+    let of = |at| {
+        [roster.router(at).or_else(|| roster.caller(at)), roster.sequence(at), roster.tree(at)]
+    };
     (0..actors.len()).flat_map(of).flatten().collect()
 }
 
-impl Team<'_> {
+impl Roster<'_> {
     /// The role of this name, unless it is `actor` itself.
     fn other(&self, actor: &Actor, name: &str) -> Option<usize> {
         let name = variable_name(name);
@@ -57,7 +59,8 @@ impl Team<'_> {
         let steps = actor.pipeline.iter().flat_map(|pipeline| &pipeline.steps);
         let steps =
             steps.map(|it| (actor.place_of(&format!("role = \"{}", it.role)), it.role.clone()));
-        let all = steps.chain(actor.prompts.iter().flat_map(prose::orders));
+        let orders = actor.prompts.iter().flat_map(prose::orders).filter(|it| !it.is_command);
+        let all = steps.chain(orders.map(|it| (it.place, it.name)));
         all.filter_map(|(place, name)| Some((place, self.other(actor, &name)?))).collect()
     }
 
@@ -113,7 +116,18 @@ impl Team<'_> {
     fn sequence(&self, at: usize) -> Option<Finding> {
         let (actor, starts) = (&self.actors[at], &self.starts[at]);
         let count = |pattern| prose::count(&actor.prompts, pattern);
-        (starts.len() >= 3 && count(&RETELLS) >= 2 && count(&PAUSES) == 0).then(|| {
+        let mut commands = Vec::from_iter(actor.prompts.iter().flat_map(prose::orders));
+        let mut known = BTreeSet::from_iter(actor.names.iter().map(|it| it.to_lowercase()));
+        commands.retain(|it| it.is_command && known.insert(it.name.clone()));
+        if starts.len().max(commands.len()) < 3 || count(&PAUSES) > 0 {
+            return None;
+        } else if commands.len() >= 3 {
+            // Commands share one conversation, so each builds on the last without being told to.
+            let chain = Vec::from_iter(commands.iter().map(|it| format!("/{}", it.name)));
+            let message = format!("`{}` runs {}", actor.name(), chain.join(" → "));
+            return Some(super::pipelines::unchecked(commands[0].place.clone(), message));
+        }
+        (count(&RETELLS) >= 2 || count(&RETELLS_EACH) > 0).then(|| {
             let message = format!("`{}` hands a result through {}", actor.name(), self.names(at));
             super::pipelines::unchecked(starts[0].0.clone(), message)
         })

@@ -8,6 +8,7 @@ pub mod pipelines;
 pub mod prose;
 pub mod read;
 pub mod rules;
+pub mod scope;
 pub mod settings;
 
 use crate::command::{Command, Feature, Hook, SchemaPart};

@@ -25,7 +25,7 @@ pub fn unchecked(place: Place, message: String) -> Finding {
     warning(
         UNCHECKED_SEQUENCE,
         place,
-        format!("{message}, each retelling the last, with no checkpoint"),
+        format!("{message}, each building on the last, with no checkpoint"),
         "an early mistake is restated as fact, and every later call is spent on it",
         "put a checkpoint between the steps, or give each the source rather than a retelling",
     )

@@ -4,6 +4,7 @@ mod arrival;
 mod door;
 mod merging;
 mod questions;
+mod resolution;
 mod vocabulary;
 
 use crate::project::{CONFIG, Project, Ran};

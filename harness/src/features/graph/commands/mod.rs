@@ -30,7 +30,7 @@ enum GraphCommand {
     Show(question::Show),
     /// List what is ambiguous, or settle it
     Review(review::Args),
-    /// Make two names of a model or a role one node
+    /// Make two names of one type one node
     Merge(review::MergeArgs),
     /// Undo a merge: part a name from those it is merged with
     Split(review::SplitArgs),

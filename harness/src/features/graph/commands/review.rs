@@ -20,7 +20,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct MergeArgs {
-    /// A model or a role
+    /// A name, or TYPE:NAME
     name: String,
     /// Another name of the same
     other: String,
@@ -28,11 +28,12 @@ pub struct MergeArgs {
 
 #[derive(clap::Args)]
 pub struct SplitArgs {
-    /// A model or a role, spelled as it came in
+    /// A name or TYPE:NAME, spelled as it came in
     name: String,
 }
 
 pub fn run(args: &Args, opened: &Opened) -> Result<Ended> {
+    opened.graph.resolve_names()?;
     let done = match (&args.id, &args.pick) {
         (Some(id), Some(pick)) => Some(format!("settled {id}: {}", opened.graph.settle(id, pick)?)),
         (Some(id), None) => Some(opened.graph.reopen(id).map(|()| format!("reopened {id}"))?),
@@ -46,9 +47,11 @@ pub fn run(args: &Args, opened: &Opened) -> Result<Ended> {
 }
 
 pub fn merge(args: &MergeArgs, opened: &Opened) -> Result<Ended> {
+    opened.graph.resolve_names()?;
     opened.answer(Said::Aliased(opened.graph.merge(&args.name, &args.other)?)).map(Ended::from)
 }
 
 pub fn split(args: &SplitArgs, opened: &Opened) -> Result<Ended> {
+    opened.graph.resolve_names()?;
     opened.answer(Said::Aliased(opened.graph.split(&args.name)?)).map(Ended::from)
 }

@@ -1,4 +1,4 @@
-//! Which names of models, or of roles, stand for one thing.
+//! Which names of one type stand for one thing.
 //!
 //! Nodes keep the names that they came with, and the groups are worked out from those and from
 //! people's rulings. So no merge depends on the order of arrival, and each can be undone.
@@ -47,6 +47,11 @@ pub type AliasGroup<'a> = Vec<&'a str>;
 
 /// Names with the same key are certainly one.
 pub fn key(kind: &str, name: &str) -> String {
+    if kind != Entity::MODEL && kind != Entity::ROLE {
+        let name = icu_normalizer::ComposingNormalizerBorrowed::new_nfc().normalize(name);
+        let word = |it: &str| if is_opaque(it) { it.into() } else { it.to_lowercase() };
+        return Vec::from_iter(name.split_whitespace().map(word)).join(" ");
+    }
     let lower = name.trim().to_lowercase();
     let mut rest = lower.as_str();
     while let Some((maker, model)) = rest.split_once('/')
@@ -58,7 +63,19 @@ pub fn key(kind: &str, name: &str) -> String {
     rest.into()
 }
 
-/// Names with the same likeness may be one.
+/// In a generated id, such as `dQw4w9WgXcQ`, case tells one from another.
+fn is_opaque(word: &str) -> bool {
+    let is_mixed = |run: &str| {
+        let has = |kind: fn(char) -> bool| run.chars().skip(1).any(kind);
+        run.len() >= 6
+            && has(char::is_numeric)
+            && has(char::is_uppercase)
+            && has(char::is_lowercase)
+    };
+    word.split(|it: char| !it.is_alphanumeric()).any(is_mixed)
+}
+
+/// Names of models or roles with the same likeness may be one.
 fn likeness(kind: &str, name: &str) -> String {
     let mut name = key(kind, name);
     if kind == Entity::MODEL {
@@ -68,6 +85,15 @@ fn likeness(kind: &str, name: &str) -> String {
         name = DATE.replace_all(model.trim_end_matches("latest"), "").into();
     }
     name.chars().filter(|it| it.is_alphanumeric()).collect()
+}
+
+/// In a forest of disjoint sets, which it flattens on the way.
+fn root(parents: &mut [usize], mut at: usize) -> usize {
+    while parents[at] != at {
+        parents[at] = parents[parents[at]];
+        at = parents[at];
+    }
+    at
 }
 
 impl<'a> Names<'a> {
@@ -90,10 +116,16 @@ impl<'a> Names<'a> {
             ));
         }
         let own = |group: &[&str]| {
-            let is_own = |name: &&&str| self.kind == Entity::ROLE && self.declared.contains(**name);
+            let is_own =
+                |name: &&&str| self.kind != Entity::MODEL && self.declared.contains(**name);
             group.iter().find(is_own).map(|name| name.to_string())
         };
-        Some(format!("`{}` and `{}` are two roles of this project", own(one)?, own(other)?))
+        Some(format!(
+            "`{}` and `{}` are two {}s of this project",
+            own(one)?,
+            own(other)?,
+            self.kind
+        ))
     }
 
     fn may_join(&self, one: &[&str], other: &[&str]) -> bool {
@@ -128,14 +160,45 @@ impl<'a> Names<'a> {
         groups.retain(|group| !group.is_empty());
         for group in &mut groups {
             group.sort_by_cached_key(|name| {
-                (!self.declared.contains(name), *name != key(self.kind, name), name.len(), *name)
+                let is_usual = match self.kind {
+                    Entity::MODEL | Entity::ROLE => *name == key(self.kind, name),
+                    _ => name.contains(char::is_uppercase) && name.contains(char::is_lowercase),
+                };
+                (!self.declared.contains(name), !is_usual, name.len(), *name)
             });
         }
         groups.sort();
         groups
     }
 
-    /// Pairs of entities that may be one, each by the name that it goes by.
+    /// As few pairs as join all that `lookalikes` join, the earlier ones first. Each of those has two lists of names.
+    pub fn proposals_among(&self, lookalikes: &[[Vec<String>; 2]]) -> Vec<[&'a str; 2]> {
+        let groups = self.groups();
+        let places =
+            groups.iter().zip(0..).flat_map(|(group, at)| group.iter().map(move |it| (*it, at)));
+        let place: BTreeMap<&'a str, usize> = places.collect();
+        let mut parents: Vec<usize> = (0..groups.len()).collect();
+        let mut proposals = Vec::new();
+        for sides in lookalikes {
+            let [ones, others] = sides.each_ref().map(|side| {
+                Vec::from_iter(side.iter().filter_map(|name| place.get_key_value(name.as_str())))
+            });
+            // A pair has the names that were compared, so that settling one review changes no other's id.
+            for (&name, &other) in others {
+                let may_be =
+                    |one: usize| one == other || self.may_join(&groups[one], &groups[other]);
+                let Some(&(&first, &one)) = ones.iter().find(|it| may_be(*it.1)) else { continue };
+                let (into, from) = (root(&mut parents, one), root(&mut parents, other));
+                if into != from {
+                    parents[from] = into;
+                    proposals.push([first, name]);
+                }
+            }
+        }
+        proposals
+    }
+
+    /// Pairs of models or roles that may be one, each by the name that it goes by.
     pub fn proposals(&self) -> Vec<[&'a str; 2]> {
         let mut alike: BTreeMap<String, Vec<AliasGroup>> = BTreeMap::new();
         for group in self.groups() {

@@ -34,7 +34,7 @@ pub enum Said {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
-    /// It holds no artifact.
+    /// It holds no artifact and no claim.
     Empty,
     Stale,
     Fresh,
@@ -43,11 +43,14 @@ pub enum State {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Freshness {
     pub state: State,
-    /// When a new artifact last came in.
+    /// When a new artifact or claim last came in.
     #[schemars(with = "Option<String>")]
     pub last_ingested: Option<Timestamp>,
     pub age_seconds: Option<i64>,
     pub bound_seconds: Option<i64>,
+    /// Whether the last to come in was a claim.
+    #[serde(skip)]
+    pub is_of_claim: bool,
 }
 
 impl Freshness {
@@ -60,7 +63,7 @@ impl Freshness {
         };
         let (age_seconds, bound_seconds) =
             (age.map(|it| it.as_secs()), bound.map(|it| it.as_secs()));
-        Freshness { state, last_ingested: last, age_seconds, bound_seconds }
+        Freshness { state, last_ingested: last, age_seconds, bound_seconds, is_of_claim: false }
     }
 
     /// Why answers from this graph may be missing something.
@@ -84,7 +87,8 @@ impl fmt::Display for Freshness {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(age) = self.age_seconds else { return f.write_str("the graph holds no artifact") };
         let state = if self.state == State::Stale { "stale" } else { "fresh" };
-        write!(f, "the graph is {state}: its last artifact came in {} ago", in_words(age))?;
+        let line = if self.is_of_claim { "claim" } else { "artifact" };
+        write!(f, "the graph is {state}: its last {line} came in {} ago", in_words(age))?;
         self.bound_seconds.map_or(Ok(()), |it| write!(f, ", and the bound is {}", in_words(it)))
     }
 }
@@ -253,6 +257,7 @@ pub struct Aliased {
 pub struct Health {
     pub review_size: u64,
     pub review_age_seconds: Option<i64>,
+    pub resolution: Resolution,
     pub accepted: u64,
     pub rejected: u64,
     pub questions: u64,
@@ -260,6 +265,17 @@ pub struct Health {
     pub stale_questions: u64,
     pub vocabulary: u32,
     pub types: BTreeMap<String, TypeUse>,
+}
+
+/// How far entity resolution is behind.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Resolution {
+    /// Names that are not yet compared with the others.
+    pub unresolved: u64,
+    /// How long the oldest of those has waited.
+    pub lag_seconds: i64,
+    /// Pairs of names that wait for review.
+    pub proposals: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]

@@ -8,12 +8,13 @@ mod exact;
 mod line;
 pub mod migration;
 pub mod policy;
+pub mod similarity;
 pub mod time;
 pub mod vocabulary;
 
 pub use answer::{
     Aliased, Choice, Direction, Fact, Freshness, GraphAnswer, Health, Ingested, Link, Matter,
-    Origin, Reached, Reject, Review, Said, Shown, State, Trail, TypeUse, more,
+    Origin, Reached, Reject, Resolution, Review, Said, Shown, State, Trail, TypeUse, more,
 };
 pub use entity::Entity;
 pub use exact::Exact;

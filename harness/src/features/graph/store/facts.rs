@@ -59,9 +59,9 @@ impl Witness {
 }
 
 impl Edge {
-    fn read(row: &Row, identity: &Identity) -> rusqlite::Result<Edge> {
+    fn read(row: &Row) -> rusqlite::Result<Edge> {
         let entity = Entity { kind: row.get(8)?, name: row.get(9)? };
-        let other = identity.merged(Node { entity, row: row.get(7)? });
+        let other = Node { entity, row: row.get(7)? };
         Ok(Edge { other, by: Witness::read(row)? })
     }
 }
@@ -79,8 +79,10 @@ pub(super) fn standings(policy: Policy, edges: &[Edge]) -> Vec<Standing> {
 impl Graph {
     fn edges(&self, sql: &str, identity: &Identity, node: &Node, name: &str) -> Result<Vec<Edge>> {
         let mut edges = Vec::new();
-        for spelling in identity.spellings(node) {
-            edges.extend(self.all(sql, (spelling.row, name), |row| Edge::read(row, identity))?);
+        for spelling in self.group(identity, node)? {
+            for Edge { other, by } in self.all(sql, (spelling.row, name), Edge::read)? {
+                edges.push(Edge { other: self.merged(identity, other)?, by });
+            }
         }
         edges.sort();
         Ok(edges)
@@ -113,17 +115,12 @@ impl Graph {
     }
 
     /// The artifacts that bear a stamp, from one time to another.
-    pub(super) fn bearing(
-        &self,
-        identity: &Identity,
-        stamp: i64,
-        times: (i64, i64),
-    ) -> Result<Vec<Edge>> {
+    pub(super) fn bearing(&self, stamp: i64, times: (i64, i64)) -> Result<Vec<Edge>> {
         let sql = select_witness!(
             ", n.id, n.type, n.name FROM observations o CROSS JOIN nodes n ON n.id = o.subject
              WHERE o.kind = 0 AND o.stamp = ? AND o.time BETWEEN ? AND ?"
         );
-        self.all(sql, (stamp, times.0, times.1), |row| Edge::read(row, identity))
+        self.all(sql, (stamp, times.0, times.1), Edge::read)
     }
 
     /// The lines that gave an artifact, latest last.
@@ -193,7 +190,7 @@ impl Graph {
                 }
             }
         }
-        let names = identity.spellings(&node).iter().map(|it| it.entity.name.clone());
+        let names = self.group(&identity, &node)?.into_iter().map(|it| it.entity.name);
         let aliases = names.filter(|it| *it != node.entity.name).collect();
         let latest = self.witnesses(node.row)?.into_iter().rfind(|it| !it.is_dismissed);
         let artifact = latest.map(|it| self.fields(it.row)).transpose()?;

@@ -1,38 +1,16 @@
 //! One entity, one node: the graph as it is once aliases are merged.
 
 use super::Graph;
+use super::resolution::is_indexed;
 use crate::error::{Error, Result};
-use crate::features::graph::model::aliases::{self, AliasDecision, Names};
-use crate::features::graph::model::{Aliased, Entity};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use crate::features::graph::model::Entity;
+use crate::features::graph::model::aliases;
+use std::collections::{BTreeMap, HashMap};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Node {
     pub entity: Entity,
     pub row: i64,
-}
-
-/// The stored names of models, or of roles.
-pub(super) struct Spellings {
-    kind: &'static str,
-    pub rows: BTreeMap<String, i64>,
-    declared: BTreeSet<String>,
-    rulings: Vec<AliasDecision>,
-}
-
-impl Spellings {
-    pub fn names(&self) -> Names<'_> {
-        Names {
-            kind: self.kind,
-            all: self.rows.keys().map(String::as_str).collect(),
-            declared: self.declared.iter().map(String::as_str).collect(),
-            rulings: &self.rulings,
-        }
-    }
-
-    fn group_of(&self, name: &str) -> Vec<&str> {
-        self.names().groups().into_iter().find(|it| it.contains(&name)).unwrap_or_default()
-    }
 }
 
 /// The models, roles and versions, each under the name that it goes by.
@@ -89,19 +67,6 @@ impl Identity {
 }
 
 impl Graph {
-    pub(super) fn spellings(&self, kind: &'static str) -> Result<Spellings> {
-        let sql = "SELECT name, id, id IN (SELECT node FROM declared) FROM nodes
-                   WHERE type = ? AND seen IS NOT NULL";
-        let nodes: Vec<(String, i64, bool)> = self.all(sql, [kind], |row| row.try_into())?;
-        let rulings =
-            self.all("SELECT one, other, is_same FROM rulings WHERE type = ?", [kind], |row| {
-                Ok(AliasDecision { names: [row.get(0)?, row.get(1)?], is_same: row.get(2)? })
-            })?;
-        let declared = nodes.iter().filter(|it| it.2).map(|it| it.0.clone()).collect();
-        let rows = nodes.into_iter().map(|(name, row, _)| (name, row)).collect();
-        Ok(Spellings { kind, rows, declared, rulings })
-    }
-
     pub(super) fn identity(&self) -> Result<Identity> {
         let mut identity = Identity::default();
         let mut roles = HashMap::new();
@@ -126,6 +91,25 @@ impl Graph {
         Ok(identity)
     }
 
+    /// The stored nodes that are one entity with `node`. The first is the one that it goes by.
+    pub(super) fn group(&self, identity: &Identity, node: &Node) -> Result<Vec<Node>> {
+        let Entity { kind, name } = &node.entity;
+        if !is_indexed(kind) {
+            return Ok(identity.spellings(node).into());
+        }
+        let around = self.spellings_around(kind, vec![name.clone()])?;
+        let node = |name: &str| Node { entity: Entity::new(kind, name), row: around.rows[name] };
+        Ok(around.group_of(name).into_iter().map(node).collect())
+    }
+
+    /// The node that a stored one of any type is merged into.
+    pub(super) fn merged(&self, identity: &Identity, node: Node) -> Result<Node> {
+        Ok(match is_indexed(&node.entity.kind) {
+            true => self.group(identity, &node)?.into_iter().next().unwrap_or(node),
+            false => identity.merged(node),
+        })
+    }
+
     fn nodes_of(&self, kind: &str) -> Result<Vec<Node>> {
         let sql = "SELECT name, id FROM nodes WHERE type = ? AND seen IS NOT NULL ORDER BY name";
         self.all(sql, [kind], |row| {
@@ -137,7 +121,8 @@ impl Graph {
     pub(super) fn resolve(&self, identity: &Identity, text: &str) -> Result<Node> {
         let bare = self.vocabulary.types.iter().map(|kind| (kind.as_str(), text));
         let typed = text.split_once(':').map(|(kind, name)| (self.vocabulary.current(kind), name));
-        for (kind, name) in typed.into_iter().chain(bare) {
+        let meanings = typed.into_iter().chain(bare);
+        for (kind, name) in meanings.clone() {
             let found = match kind {
                 Entity::VERSION => identity.version(name),
                 Entity::MODEL | Entity::ROLE => identity.named(kind, name),
@@ -146,7 +131,14 @@ impl Graph {
                     .map(|row| Node { entity: Entity::new(kind, name), row }),
             };
             if let Some(node) = found {
-                return Ok(node);
+                return self.merged(identity, node);
+            }
+        }
+        for (kind, name) in meanings.filter(|it| is_indexed(it.0)) {
+            if let Some(name) = self.certainly(kind, name)?.first()
+                && let Some(row) = self.find_node(kind, name)?
+            {
+                return self.merged(identity, Node { entity: Entity::new(kind, name), row });
             }
         }
         let role = text.rsplit_once('@').and_then(|(role, _)| identity.named(Entity::ROLE, role));
@@ -159,70 +151,5 @@ impl Graph {
             }
         };
         Err(Error::unknown(what, text, known.iter().map(|it| it.entity.name.as_str())))
-    }
-
-    /// The stored spelling of a model or a role, from `name` or `type:name`.
-    fn spelled<'a>(&self, text: &'a str) -> Result<(Spellings, &'a str)> {
-        let mut known = Vec::new();
-        for kind in [Entity::MODEL, Entity::ROLE] {
-            let spellings = self.spellings(kind)?;
-            let typed = text.strip_prefix(kind).and_then(|it| it.strip_prefix(':'));
-            if let Some(name) =
-                typed.into_iter().chain([text]).find(|it| spellings.rows.contains_key(*it))
-            {
-                return Ok((spellings, name));
-            }
-            known.extend(spellings.rows.into_keys());
-        }
-        Err(Error::unknown("model or role", text, known.iter().map(String::as_str)))
-    }
-
-    pub(super) fn rule(&self, kind: &str, one: &str, other: &str, is_same: bool) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO rulings VALUES (?, ?, ?, ?)";
-        self.run(sql, (kind, one.min(other), one.max(other), is_same)).map(drop)
-    }
-
-    pub fn merge(&self, one: &str, other: &str) -> Result<Aliased> {
-        let transaction = self.write()?;
-        let ((spellings, one), (others, other)) = (self.spelled(one)?, self.spelled(other)?);
-        let kind = spellings.kind;
-        if kind != others.kind {
-            return Err(Error::input(format!(
-                "`{one}` is a {kind}, and `{other}` is a {}",
-                others.kind
-            )));
-        }
-        let (first, second) = (spellings.group_of(one), spellings.group_of(other));
-        if first != second {
-            if let Some(obstacle) = spellings.names().obstacle(&first, &second) {
-                return Err(Error::input(obstacle));
-            }
-            for (a, b) in first.iter().flat_map(|a| second.iter().map(move |b| (a, b))) {
-                self.rule(kind, a, b, true)?;
-            }
-        }
-        transaction.commit()?;
-        self.aliased(kind, &[one])
-    }
-
-    /// Parts a name from every name that it is merged with.
-    pub fn split(&self, name: &str) -> Result<Aliased> {
-        let transaction = self.write()?;
-        let (spellings, name) = self.spelled(name)?;
-        let group = spellings.group_of(name);
-        let Some(other) = group.iter().find(|it| **it != name) else {
-            return Err(Error::input(format!("`{name}` is merged with no other name")));
-        };
-        for other in group.iter().filter(|it| **it != name) {
-            self.rule(spellings.kind, name, other, false)?;
-        }
-        transaction.commit()?;
-        self.aliased(spellings.kind, &[name, other])
-    }
-
-    fn aliased(&self, kind: &'static str, names: &[&str]) -> Result<Aliased> {
-        let spellings = self.spellings(kind)?;
-        let group = |name: &&str| spellings.group_of(name).into_iter().map(String::from).collect();
-        Ok(Aliased { kind: kind.into(), names: names.iter().map(group).collect() })
     }
 }

@@ -1,6 +1,7 @@
 //! Adding observations, in batches that are each all there or not there at all.
 
 use super::lines::{self, Chunk, IngestLine, Spool};
+use super::resolution::NAMES_AT_ONCE;
 use super::{Graph, POLL};
 use crate::error::{Error, Result};
 use crate::features::graph::model::{Ingested, Observed, ProducerStamp, Reject};
@@ -44,12 +45,19 @@ impl Graph {
         let (chunks, reader) = lines::read(stream, self.vocabulary.clone());
         let mut size = FIRST_BATCH;
         while let Some(first) = chunks.iter().find(|chunk| !chunk.is_empty()) {
-            if self.add_batch(source, first, &chunks, size, tally)? {
+            if !self.add_batch(source, first, &chunks, size, tally)? {
+                self.resolve_names()?;
+            } else {
                 size = size.saturating_mul(2);
+                if self.nodes_past_mark()? >= NAMES_AT_ONCE {
+                    std::thread::sleep(2 * POLL);
+                    self.resolve_some()?;
+                }
                 // A writer that is waiting gets its turn.
                 std::thread::sleep(2 * POLL);
             }
         }
+        self.resolve_names()?;
         let (spool, ended) = reader.join().expect("reading lines does not panic");
         tally.rejects_files.extend(self.keep_rejects(spool)?);
         ended.map_err(|cause| {

@@ -1,7 +1,7 @@
 //! The provenance graph, in SQLite.
 //!
 //! Observations are only ever added. What stands, which names are one and what waits for review
-//! are worked out from them on reading, by the rules in [`crate::gate::graph`].
+//! are worked out from them on reading, by the rules in [`super::model`].
 
 mod artifacts;
 mod facts;
@@ -11,8 +11,10 @@ mod ingest;
 mod lines;
 mod migrate;
 mod project;
+mod resolution;
 mod review;
 mod rows;
+mod spellings;
 mod stamps;
 mod vocabulary;
 mod walk;
@@ -91,7 +93,7 @@ impl Graph {
         let whole = std::path::absolute(&path).map_err(|cause| Error::in_file(&path, cause))?;
         let mut db = Connection::open(whole)?;
         db.busy_handler(Some(wait_for_turn))?;
-        db.set_prepared_statement_cache_capacity(32);
+        db.set_prepared_statement_cache_capacity(64);
         let graph = Graph { db, path, vocabulary: Vocabulary::with(Extension::default()) };
         if !graph.is_made()? {
             graph.make()?;

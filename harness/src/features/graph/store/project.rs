@@ -36,6 +36,7 @@ impl Graph {
         }
         let project = read()?;
         let transaction = self.write()?;
+        self.db.execute_batch(include_str!("resolution.sql"))?;
         let before: Vec<i64> = self.all("SELECT node FROM declared", [], |row| row.get(0))?;
         self.db.execute_batch(
             "DELETE FROM edges WHERE subject IN (SELECT node FROM declared) AND observation IN
@@ -61,7 +62,8 @@ impl Graph {
             )?;
         }
         self.set_meta("project", signature)?;
-        Ok(transaction.commit()?)
+        transaction.commit()?;
+        self.resolve_names()
     }
 
     fn declare(&self, entity: &Entity) -> Result<i64> {

@@ -2,6 +2,7 @@
 
 use super::facts::{Witness, standings};
 use super::identity::{Identity, Node};
+use super::spellings::Spellings;
 use super::{Graph, time_of};
 use crate::error::{Error, Result};
 use crate::features::graph::model::policy::{Policy, Standing};
@@ -23,18 +24,22 @@ fn node(row: &rusqlite::Row) -> rusqlite::Result<Node> {
 impl Graph {
     pub fn queue(&self) -> Result<Vec<Review>> {
         let _still = self.snapshot()?;
+        self.queue_with(&self.spellings_in_doubt()?)
+    }
+
+    pub(super) fn queue_with(&self, doubts: &[Spellings]) -> Result<Vec<Review>> {
         let identity = self.identity()?;
-        let mut queue = self.doubtful_aliases()?;
+        let mut queue = self.doubtful_aliases(doubts)?;
         queue.extend(self.contested_values(&identity)?);
         queue.extend(self.contested_artifacts(&identity)?);
         Ok(queue)
     }
 
-    fn doubtful_aliases(&self) -> Result<Vec<Review>> {
+    fn doubtful_aliases(&self, doubts: &[Spellings]) -> Result<Vec<Review>> {
         let mut queue = Vec::new();
-        for kind in [Entity::MODEL, Entity::ROLE] {
-            let spellings = self.spellings(kind)?;
-            for [one, other] in spellings.names().proposals() {
+        for spellings in doubts {
+            let kind = &spellings.kind;
+            for [one, other] in spellings.proposals() {
                 let rows = (spellings.rows[one], spellings.rows[other]);
                 let seen = self.number("SELECT max(seen) FROM nodes WHERE id IN (?, ?)", rows)?;
                 let choice =
@@ -74,15 +79,17 @@ impl Graph {
     }
 
     fn contested_values(&self, identity: &Identity) -> Result<Vec<Review>> {
-        let claimed = self.all(
-            "SELECT id, type, name FROM nodes WHERE id IN
-                 (SELECT subject FROM observations WHERE kind > 0 AND kind = 1)",
-            [],
-            |row| node(row).map(|it| identity.merged(it)),
-        )?;
         let singles = self.vocabulary.predicates.iter().filter(|it| it.1.policy == Policy::Single);
+        let names: serde_json::Value = singles.clone().map(|it| it.0.as_str()).collect();
+        let stored = self.all(
+            "SELECT id, type, name FROM nodes WHERE id IN (SELECT subject FROM observations o WHERE kind > 0 AND kind = 1
+             AND EXISTS (SELECT 1 FROM edges WHERE subject = o.subject AND +predicate IN (SELECT value FROM json_each(?))))",
+            [names.to_string()],
+            node,
+        )?;
+        let claimed = stored.into_iter().map(|it| self.merged(identity, it));
         let mut queue = Vec::new();
-        for subject in BTreeSet::from_iter(claimed) {
+        for subject in claimed.collect::<Result<BTreeSet<_>>>()? {
             for (name, predicate) in singles.clone() {
                 let edges = self.edges_from(identity, &subject, name)?;
                 let mut rivals: BTreeMap<String, Vec<Witness>> = BTreeMap::new();

@@ -82,7 +82,8 @@ impl Graph {
                 object: Entity { kind: row.get(6)?, name: row.get(7)? },
             })?;
         }
-        for old in self.vocabulary.extension.renamed.keys() {
+        for (old, new) in &self.vocabulary.extension.renamed {
+            self.run("UPDATE OR IGNORE rulings SET type = ? WHERE type = ?", [new, old])?;
             self.run(
                 "DELETE FROM nodes WHERE type = ?1 AND seen IS NOT NULL AND NOT EXISTS
                       (SELECT 1 FROM observations WHERE subject = nodes.id)",

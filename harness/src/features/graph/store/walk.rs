@@ -176,7 +176,7 @@ impl<'a> GraphWalk<'a> {
         let mut steps = Vec::new();
         for (row, Stamped { version, model, carriers }) in &self.stamps {
             if [version].into_iter().chain(model).chain(carriers).any(|it| it.row == node.row) {
-                let edges = graph.bearing(identity, *row, times)?;
+                let edges = graph.bearing(*row, times)?;
                 steps.extend(edges.into_iter().map(|edge| step(predicate, edge)));
             }
         }
@@ -191,7 +191,7 @@ impl<'a> GraphWalk<'a> {
                 continue;
             }
             for (row, _) in self.stamps.iter().filter(|it| it.1.version == version) {
-                let artifacts = self.graph.bearing(&self.identity, *row, (i64::MIN, i64::MAX))?;
+                let artifacts = self.graph.bearing(*row, (i64::MIN, i64::MAX))?;
                 let first = artifacts.iter().map(|it| it.by).filter(|it| !it.is_dismissed).min();
                 edges.extend(first.map(|by| Edge { other: version.clone(), by }));
             }
