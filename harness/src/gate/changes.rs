@@ -127,12 +127,15 @@ fn step_changes(old: &Definition, new: &Definition) -> Vec<Change> {
             let [was, now] = [was, step].map(|it| format!("{} {}", it.role, it.version));
             found.push(of(step, &format!("{was} → {now}")));
         }
+        let adapter = |it: &Step| json!({"adapter": it.adapter.as_ref().map(|it| format!("to major {}, {}", it.version.major, it.hash()))});
+        inner.extend(value_changes("", &adapter(was), &adapter(step)));
         inner.extend(value_changes("", &was.wiring(), &step.wiring()));
         found.extend(
             inner.into_iter().map(|it| Change { summary: of(step, &it.summary).summary, ..it }),
         );
     }
-    let merge = |it: &Definition| json!({"merge": it.pipeline.as_ref().map(|it| &it.merge)});
+    let merge =
+        |it: &Definition| it.pipeline.as_ref().map_or(Value::Null, |it| it.with_merge(json!({})));
     found.extend(value_changes("", &merge(old), &merge(new)));
     found
 }

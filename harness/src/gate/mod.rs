@@ -1,5 +1,6 @@
 //! Evidence and a declared version in, findings out. No I/O.
 
+pub mod adapter;
 mod answer;
 mod attempts;
 pub mod base;

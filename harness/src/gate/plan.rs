@@ -66,8 +66,7 @@ impl<'a> Plan<'a> {
             golden: history.golden_for(&role.version),
             last_golden: history.golden(),
             declared: latest.map_or(Bump::None, |it| Bump::between(&it.version, &role.version)),
-            contract: latest
-                .map_or(vec![], |it| contract::changes(&it.definition, &role.definition)),
+            contract: latest.map_or(vec![], |it| contract::changes_since(it, &role.definition)),
             version_finding: None,
             golden_finding: None,
             edited: latest.is_some_and(|it| {
@@ -188,6 +187,9 @@ impl<'a> Plan<'a> {
         }
         let (rule, verb) = match required {
             Bump::Major => (CONTRACT_BREAK, "broke"),
+            _ if self.contract.iter().any(|it| it.description.contains("tool")) => {
+                (CONTRACT_ADDITION, "changed")
+            }
             _ => (CONTRACT_ADDITION, "grew"),
         };
         let causes = self.contract.iter().filter(|change| change.bump == required);

@@ -11,7 +11,7 @@ use std::sync::{Arc, PoisonError};
 
 /// A recorded version of a role, on its first carrier. It is cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Release(Arc<(role::Release, Stamp)>);
+pub struct Release(Arc<(role::Release, Stamp)>, Option<Arc<role::Adapter>>);
 
 /// One turn of a request. As JSON, it is what chat APIs take.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -51,7 +51,7 @@ impl Release {
 
     /// The verdicts that its contract allows.
     pub fn labels(&self) -> &[String] {
-        &self.inner().definition.contract.labels
+        &self.1.as_ref().map_or(&self.inner().definition.contract, |it| &it.contract).labels
     }
 
     /// The messages that the gate would send for a task with these variables, as in `[("input", "…")]`.
@@ -92,10 +92,14 @@ impl Release {
     pub fn artifact(&self, task: &str, reply: &str) -> Result<Artifact> {
         let role::Release { definition, scorer, .. } = self.inner();
         let reply = Reply::text(reply);
-        let mut artifact = stamping::artifact(self.inner(), task, &reply);
-        if scorer.judge.is_none() && scorer.command.is_none() {
-            let reading = Reading::new(scorer, &definition.contract).map_err(Error)?;
-            artifact.verdict = Some(reading.outcome(&reply));
+        let reading = (scorer.judge.is_none() && scorer.command.is_none())
+            .then(|| Reading::new(scorer, &definition.contract));
+        let outcome = reading.transpose().map_err(Error)?.map(|it| it.outcome(&reply));
+        let artifact =
+            stamping::scored((self.inner(), self.1.as_deref()), task, reply, outcome.as_deref())
+                .map_err(Error)?;
+        if let Some(why) = artifact.details.not_adapted {
+            return Err(Error(crate::error::Error::unfinished(why)));
         }
         Ok(artifact)
     }
@@ -130,6 +134,13 @@ impl Project {
         self.release(role, deployment.map(|it| it.route(role, task.trim()).clone()))
     }
 
+    /// The same release, whose [artifacts](Release::artifact) have the contract of `major`, through the
+    /// role's adapters. A reply that does not fit is then an error.
+    pub fn as_major(&self, release: &Release, major: u64) -> Result<Release> {
+        let adapter = releases::adapter(&self.inner, release.inner(), major).map_err(Error)?;
+        Ok(Release(release.0.clone(), adapter.map(Arc::new)))
+    }
+
     /// The highest recorded version that has this prompt, if any has. It makes no call.
     pub fn verify(&self, role: &str, prompt: &str) -> Result<Option<Release>> {
         let verified = versions::versions(&self.inner, role)
@@ -143,10 +154,10 @@ impl Project {
         if let Some(release) = read.get(&key) {
             // A golden never changes, but its version may have been retired since.
             retirement::on_use(&self.inner, role, &key.1, &release.0.definition).map_err(Error)?;
-            return Ok(Release(release.clone()));
+            return Ok(Release(release.clone(), None));
         }
         let release = releases::recorded(&self.inner, role, &key.1, None).map_err(Error)?;
         let stamp = release.stamp();
-        Ok(Release(read.entry(key).or_insert(Arc::new((release, stamp))).clone()))
+        Ok(Release(read.entry(key).or_insert(Arc::new((release, stamp))).clone(), None))
     }
 }

@@ -29,6 +29,9 @@ pub struct ConsumerTable {
     strict: bool,
     /// The inputs it supplies. A closing ? says that a version may ignore one.
     sends: Option<OneOrMore>,
+    /// The major as which it asks for live replies, with `run --as` or the library.
+    #[serde(rename = "as")]
+    as_major: Option<u64>,
 }
 
 impl ConsumerTable {
@@ -57,7 +60,10 @@ impl ConsumerTable {
             fields: needs("fields", &self.fields)?,
             strict: self.strict,
             sends,
-            written_for: None,
+            written_for: self
+                .as_major
+                .and_then(|major| VersionReq::parse(&format!("={major}")).ok()),
+            as_major: self.as_major,
             pipeline: None,
             reads: self.reads,
             declared_at: format!("[consumers.{}] in {CONFIG}", toml_edit::Key::new(name)),

@@ -1,5 +1,7 @@
 //! Reading users' files.
 
+pub mod adapters;
+pub mod adapters_file;
 mod carrier_table;
 pub mod catalog;
 pub mod columns;

@@ -3,8 +3,9 @@
 use super::config::Project;
 use super::toml_file::TomlFile;
 use super::wiring::{MergeTable, Wired};
-use super::{paths, prompt};
+use super::{adapters, paths, prompt};
 use crate::error::{Error, Result, suggest};
+use crate::gate::adapter::Offer;
 use crate::gate::listed;
 use crate::role::{
     Contract, Definition, Merge, NamedCarrier, Part, Pipeline, Renderer, Scorer, Step, Variable,
@@ -41,12 +42,13 @@ impl Assembly<'_> {
         for step in wired {
             steps.push(self.step(step, wired, &steps)?);
         }
+        let rounds = merge.rounds;
         let merge = match &merge.worst_of {
             Some(ranks) => Merge::WorstOf(ranks.clone()),
-            None if merge.majority => Merge::Majority,
+            None if merge.majority || rounds.is_some() && merge.role.is_none() => Merge::Majority,
             None => Merge::Of(steps[steps.len() - 1].id.clone()),
         };
-        let pipeline = Pipeline { steps, merge };
+        let pipeline = Pipeline { steps, merge, rounds };
         let contract = self.contract(&pipeline, wired, declared)?;
         Ok(Definition { contract, pipeline: Some(pipeline), ..Definition::default() })
     }
@@ -59,6 +61,12 @@ impl Assembly<'_> {
             Some(pin) => self.pinned(role.trim(), pin).map_err(|it| wired.place("role", it))?,
             None => (self.member)(role.trim(), wired)?,
         };
+        let (own, fields) =
+            (Offer::new(version.clone(), &definition, &scorer), wired.passed_on(all));
+        let adapter =
+            adapters::adapter((&self.project.root, role.trim()), own, table.as_major, &fields);
+        let key = if table.as_major.is_some() { "as" } else { "role" };
+        let adapter = adapter.map_err(|it| wired.place(key, it))?;
         let is_altered = !wired.pass.is_empty() || table.input.is_some() || table.skill.is_some();
         if definition.pipeline.is_some() && (is_altered || table.checkpoint) {
             let message =
@@ -103,6 +111,7 @@ impl Assembly<'_> {
             checkpoint: table.checkpoint,
             digest_limit: table.digest_limit,
             merges: wired.merges(),
+            adapter,
             carrier_name: carrier.name.clone(),
             carrier: carrier.spec.clone(),
             scorer,
@@ -151,9 +160,19 @@ impl Assembly<'_> {
         wired: &[Wired],
         mut contract: Contract,
     ) -> Result<Contract> {
-        let counted: Vec<(&Step, &Wired)> =
-            pipeline.steps.iter().zip(wired).filter(|(step, _)| pipeline.counts(step)).collect();
-        let Some((first, _)) = counted.first() else {
+        let is_team = pipeline.rounds.is_some();
+        let counted: Vec<(&Step, &Wired)> = pipeline
+            .steps
+            .iter()
+            .zip(wired)
+            .filter(|(step, _)| is_team || pipeline.counts(step))
+            .collect();
+        if let Some((step, wired)) = counted.iter().find(|it| is_team && it.0.labels().is_empty()) {
+            let message =
+                format!("`{}` has no labels, so its team cannot tell when it agrees", step.id);
+            return Err(wired.mistake("role", message, "give that role labels under [verdict]"));
+        }
+        let Some((first, _)) = counted.iter().find(|it| pipeline.counts(it.0)) else {
             return Err(self
                 .file
                 .error(&["merge"], "no step has labels to merge")
@@ -162,8 +181,10 @@ impl Assembly<'_> {
         let ranks = match &pipeline.merge {
             Merge::WorstOf(ranks) => Some(ranks),
             Merge::Majority => None,
+            // A team replies with its label alone.
+            Merge::Of(_) if is_team => None,
             Merge::Of(_) => {
-                contract.schema = contract.schema.or(first.definition.contract.schema.clone());
+                contract.schema = contract.schema.or(first.read_as().0.schema.clone());
                 None
             }
         };
@@ -206,7 +227,7 @@ fn checked_against_contract(part: &Part, wired: &Wired, earlier: &[Step]) -> Res
     if field == Part::VERDICT && !producer.labels().is_empty() {
         return Ok(part.clone());
     }
-    let whole = producer.definition.contract.schema.as_ref().unwrap_or(&Value::Null);
+    let whole = producer.read_as().0.schema.as_ref().unwrap_or(&Value::Null);
     let (mut schema, mut optional) = (whole, false);
     for key in field.split('.') {
         let target = schema["$ref"].as_str().and_then(|it| whole.pointer(it.strip_prefix('#')?));
@@ -217,8 +238,8 @@ fn checked_against_contract(part: &Part, wired: &Wired, earlier: &[Step]) -> Res
                 Value::Null => "give that role a schema under [verdict]".into(),
                 _ => suggest(key, fields.map(String::as_str)),
             };
-            let message =
-                format!("the contract of {} {} has no `{field}`", producer.role, producer.version);
+            let version = producer.adapter.as_ref().map_or(&producer.version, |it| &it.version);
+            let message = format!("the contract of {} {version} has no `{field}`", producer.role);
             let remedy = format!("{remedy}; pass = [\"{}\"] passes the whole reply", part.step);
             return Err(wired.mistake("pass", message, remedy));
         };

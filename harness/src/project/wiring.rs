@@ -30,6 +30,9 @@ pub struct StepTable {
     pub checkpoint: bool,
     /// The most characters of this step's reply that one later step may be passed.
     pub digest_limit: Option<usize>,
+    /// The major as which its replies are read, through the member's adapters.
+    #[serde(rename = "as")]
+    pub as_major: Option<u64>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -40,6 +43,9 @@ pub struct MergeTable {
     /// The label of more than half of the steps.
     #[serde(default)]
     pub majority: bool,
+    /// Makes the steps a team, which has this many rounds to agree before the merge decides.
+    #[schemars(range(min = 2, max = 10))]
+    pub rounds: Option<u32>,
     /// One more step, which gives the verdict.
     pub role: Option<String>,
     /// The step's name. Default: the role's.
@@ -66,6 +72,12 @@ pub struct Wired<'a> {
 impl Wired<'_> {
     pub fn merges(&self) -> bool {
         self.index.is_none()
+    }
+
+    /// The fields of its reply that any of `all` is passed.
+    pub fn passed_on(&self, all: &[Wired]) -> Vec<String> {
+        let parts = all.iter().flat_map(|step| &step.pass).filter(|part| part.step == self.id);
+        parts.filter_map(|part| part.field.clone()).collect()
     }
 
     /// Puts an error at the line of one of this step's keys.
@@ -96,7 +108,11 @@ pub fn wire<'a>(
     let mut all: Vec<Wired> =
         steps.iter().enumerate().map(|(index, it)| wired(it.clone(), Some(index))).collect();
     if let Some(role) = &merge.role {
-        let verdicts = all.iter().map(|step| format!("{}.{}", step.id, Part::VERDICT));
+        // A team's lead weighs the arguments, so it hears whole replies.
+        let verdicts = all.iter().map(|step| match merge.rounds {
+            Some(_) => step.id.clone(),
+            None => format!("{}.{}", step.id, Part::VERDICT),
+        });
         let table = StepTable {
             role: role.clone(),
             id: merge.id.clone(),
@@ -111,6 +127,7 @@ pub fn wire<'a>(
     refuse_bad_ids(&all)?;
     let ids: Vec<String> = all.iter().map(|step| step.id.clone()).collect();
     all.iter_mut().try_for_each(|step| join(step, &ids))?;
+    merge.rounds.map_or(Ok(()), |rounds| refuse_bad_team(file, rounds, &all))?;
     in_order(all)
 }
 
@@ -128,6 +145,23 @@ fn refuse_two_merges(file: &TomlFile, merge: &MergeTable) -> Result<()> {
             .remedy("add role = \"…\", or remove them"));
     }
     Ok(())
+}
+
+fn refuse_bad_team(file: &TomlFile, rounds: u32, all: &[Wired]) -> Result<()> {
+    let members = || all.iter().filter(|step| !step.merges());
+    if !(2..=10).contains(&rounds) || members().count() < 2 {
+        return Err(file
+            .error(&["merge", "rounds"], "a team has two steps or more, and from 2 to 10 rounds")
+            .remedy("without `rounds`, each step answers once and alone"));
+    }
+    match members().find(|step| !step.needs.is_empty() || step.table.checkpoint) {
+        Some(step) => Err(step.mistake(
+            "role",
+            format!("`{}` is in a team, and takes no needs, pass or checkpoint", step.id),
+            "each member hears all the others; make the team a step of another pipeline",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn refuse_bad_ids(all: &[Wired]) -> Result<()> {

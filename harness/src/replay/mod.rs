@@ -15,6 +15,7 @@ pub mod sampler;
 mod scoring;
 mod single_call;
 pub mod source;
+mod team;
 pub mod throttle;
 
 pub use budget::Limits;

@@ -6,11 +6,13 @@ use super::runner::{Draw, Journal, Resumed, StepResult, TaskRunner, TaskSample, 
 use super::scoring::Scoring;
 use super::single_call::SingleCall;
 use super::source::ReplySource;
+use super::team::Debate;
 use crate::error::Result;
+use crate::gate::adapter::LiveAdapter;
 use crate::measure::{in_one_format, structure, substance};
 use crate::role::{
     Api, Merge, NamedCarrier, OVERSIZED, Observation, Part, Passed, Pipeline, Reply, SKIPPED, Step,
-    Task, UNREADABLE, is_answer, shown,
+    Task, UNREADABLE, Work, is_answer, shown,
 };
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
@@ -27,6 +29,8 @@ struct StepRunner<'a> {
     step: &'a Step,
     model: SingleCall<'a>,
     nested: Option<PipelineRunner<'a>>,
+    /// With the scoring of a hand-off, which is written as the other major already.
+    adapter: Option<(LiveAdapter<'a>, Scoring<'a>)>,
 }
 
 /// One whole run.
@@ -61,7 +65,11 @@ impl<'a> PipelineRunner<'a> {
             let scoring = Scoring::new(engine, &step.scorer, &step.definition.contract)?;
             let model =
                 SingleCall::new(engine, (&step.role, &step.definition), carrier, scoring, path)?;
-            Ok(StepRunner { step, model, nested })
+            let adapter = step.adapter.as_ref().map(|it| {
+                let live = LiveAdapter::new(it, (&step.definition.contract, step.scorer.edition))?;
+                Result::<_>::Ok((live, Scoring::new(engine, &it.scorer, &it.contract)?))
+            });
+            Ok(StepRunner { step, model, nested, adapter: adapter.transpose()? })
         };
         Ok(PipelineRunner {
             pipeline,
@@ -83,16 +91,27 @@ impl<'a> PipelineRunner<'a> {
     }
 
     /// A step's failed call fails the run, once the steps under way have stored their replies.
+    /// Within a team, each step is told what it has `heard`.
     /// With a journal it runs no step that needs an unapproved hand-off. Without, it goes on from the model's reply.
     fn run<'f>(
         &'f self,
         draw: Draw<'f>,
         journal: Option<&'f dyn Journal>,
+        heard: &'f str,
     ) -> LocalBoxFuture<'f, Result<PipelineRun>> {
         Box::pin(async move {
             let (task, stops) = (draw.task, journal.is_some());
             let mut waiting = self.needed(task);
             let mut steps: Vec<Option<StepResult>> = vec![None; self.runners.len()];
+            let members = Vec::from_iter(self.pipeline.steps.iter().filter(|it| !it.merges));
+            let debate = self.debate(&members, draw, journal, heard).await?;
+            if let Some(Debate { last, agreed_in, .. }) = &debate {
+                for (at, (member, done)) in members.iter().zip(last).enumerate() {
+                    (steps[at], waiting[at]) = (Some(self.checked(member, done.clone())), false);
+                }
+                // Members who agree need no lead.
+                waiting.iter_mut().for_each(|it| *it &= agreed_in.is_none());
+            }
             let (mut running, mut failure) = (FuturesUnordered::new(), None);
             loop {
                 for (at, runner) in self.runners.iter().enumerate() {
@@ -119,7 +138,7 @@ impl<'a> PipelineRunner<'a> {
                     passed.sort_by_key(|(part, _)| {
                         runner.step.pass.iter().position(|it| it == *part)
                     });
-                    running.push(async move { (at, runner.run(draw, passed).await) });
+                    running.push(async move { (at, runner.run(draw, passed, heard).await) });
                 }
                 match running.next().await {
                     Some((at, Ok(done))) => {
@@ -132,9 +151,34 @@ impl<'a> PipelineRunner<'a> {
                 }
             }
             failure.map_or(Ok(()), Err)?;
-            let end = (!waiting.contains(&true)).then(|| self.end(&steps));
+            let end = (!waiting.contains(&true)).then(|| match debate {
+                Some(debate) => debate.end(&members, self.end(&steps)),
+                None => self.end(&steps),
+            });
             Ok(PipelineRun { steps, end })
         })
+    }
+
+    /// `None` unless it is a team. A journal has the last round, or none.
+    async fn debate(
+        &self,
+        members: &[&Step],
+        draw: Draw<'_>,
+        journal: Option<&dyn Journal>,
+        heard: &str,
+    ) -> Result<Option<Debate>> {
+        let Some(rounds) = self.pipeline.rounds else { return Ok(None) };
+        if let Some(last) = members.iter().map(|it| journal?.recall(it)).collect() {
+            return Ok(Some(Debate::recalled(last)));
+        }
+        let ask = |at: usize, more: String| async move {
+            self.runners[at].run(draw, Vec::new(), &format!("{heard}{more}")).await
+        };
+        let debate = Debate::hold(members, rounds, ask).await?;
+        if let Some(journal) = journal {
+            debate.last.iter().enumerate().try_for_each(|(at, done)| journal.note(at, done))?;
+        }
+        Ok(Some(debate))
     }
 
     /// What the steps that `runner` needs came to, or `None` while it has to wait.
@@ -194,7 +238,9 @@ impl<'a> PipelineRunner<'a> {
         });
         let observation =
             Observation { outcome: outcome.into(), steps: ran.collect(), ..observation };
-        StepResult { reply, observation, ..StepResult::default() }
+        let mut work = Work::default();
+        steps.iter().flatten().for_each(|it| work += it.work);
+        StepResult { reply, observation, work, ..StepResult::default() }
     }
 }
 
@@ -219,7 +265,7 @@ impl TaskRunner for PipelineRunner<'_> {
     }
 
     fn sample<'f>(&'f self, draw: Draw<'f>) -> LocalBoxFuture<'f, Result<TaskSample>> {
-        Box::pin(async move { Ok(self.run(draw, None).await?.into_sample(draw.round)) })
+        Box::pin(async move { Ok(self.run(draw, None, "").await?.into_sample(draw.round)) })
     }
 
     fn resume<'f>(
@@ -228,7 +274,7 @@ impl TaskRunner for PipelineRunner<'_> {
         journal: &'f dyn Journal,
     ) -> LocalBoxFuture<'f, Result<Resumed>> {
         Box::pin(async move {
-            let run = self.run(draw, Some(journal)).await?;
+            let run = self.run(draw, Some(journal), "").await?;
             let steps = self.pipeline.steps.iter().zip(&run.steps);
             let waiting: Vec<String> = steps
                 .filter(|(step, done)| done.as_ref().is_some_and(|it| it.awaits_approval(step)))
@@ -250,7 +296,7 @@ impl TaskRunner for PipelineRunner<'_> {
     }
 
     /// For each step, the calls of these `samples` that the store may lack. What a later step is
-    /// sent is not known before the earlier ones have run, so all of its calls are counted.
+    /// sent is not known before the earlier ones have run, so all of its calls are counted, as are all of a team's rounds.
     fn lacking(&self, source: &ReplySource, samples: &[(&Task, Range<u32>)]) -> Result<Lacking> {
         let needed: Vec<_> = samples.iter().map(|(task, _)| self.needed(task)).collect();
         let mut steps = Vec::new();
@@ -259,10 +305,12 @@ impl TaskRunner for PipelineRunner<'_> {
             let own =
                 own.filter(|((task, _), needed)| needed[at] && runner.handoff(task).is_none());
             let own: Vec<_> = own.map(|(sample, _)| sample.clone()).collect();
-            steps.push(match &runner.nested {
-                Some(nested) => nested.lacking(source, &own)?,
-                None => runner.lacking(source, &own)?,
-            });
+            for _ in 0..self.pipeline.rounds.filter(|_| !runner.step.merges).unwrap_or(1) {
+                steps.push(match &runner.nested {
+                    Some(nested) => nested.lacking(source, &own)?,
+                    None => runner.lacking(source, &own)?,
+                });
+            }
         }
         Ok(Lacking::of_steps(steps))
     }
@@ -293,16 +341,34 @@ impl StepRunner<'_> {
         task.variables.get(&self.step.handoff_variable()?).filter(|text| !text.trim().is_empty())
     }
 
-    async fn run(&self, draw: Draw<'_>, passed: Vec<Passed<'_>>) -> Result<StepResult> {
+    async fn run(
+        &self,
+        draw: Draw<'_>,
+        passed: Vec<Passed<'_>>,
+        heard: &str,
+    ) -> Result<StepResult> {
+        let mut done = self.run_member(draw, passed, heard).await?;
+        if let Some((adapter, _)) = self.adapter.as_ref().filter(|_| !done.is_approved) {
+            done.adaptation = adapter.apply(&mut done.reply, &mut done.observation);
+        }
+        Ok(done)
+    }
+
+    async fn run_member(
+        &self,
+        draw: Draw<'_>,
+        passed: Vec<Passed<'_>>,
+        heard: &str,
+    ) -> Result<StepResult> {
         let Draw { source, task, round, halt } = draw;
         if let Some(nested) = &self.nested {
-            return Ok(nested.run(draw, None).await?.end.unwrap_or_default());
+            return Ok(nested.run(draw, None, heard).await?.end.unwrap_or_default());
         }
         let own = self.step.task(task, &passed);
         let (reply, call) = match self.handoff(task) {
             Some(approved) => (Reply::text(approved), None),
             None => {
-                let request =
+                let mut request =
                     match self.model.renderer.step_request(&own, &passed, &self.model.carrier.spec)
                     {
                         // The task is known to serve, so a passed part has a shape that the template cannot read.
@@ -311,14 +377,25 @@ impl StepRunner<'_> {
                         }
                         request => request?,
                     };
+                request.hear(heard);
                 let call = self.model.call(task, &request, round);
                 let reply = source.reply(call, halt).await?;
                 source.ledger.borrow_mut().note_input(&self.step.id, &request, &reply);
                 (reply, Some(call.id()))
             }
         };
-        let observation = self.model.scoring.observe(source, &own, round, &reply, halt).await?;
-        Ok(StepResult { reply, observation, is_approved: call.is_none(), call })
+        let of_handoff = self.adapter.as_ref().filter(|_| call.is_none()).map(|it| &it.1);
+        let scoring = of_handoff.unwrap_or(&self.model.scoring);
+        let observation = scoring.observe(source, &own, round, &reply, halt).await?;
+        let work = call.map_or(Work::default(), |_| Work::of(&reply));
+        Ok(StepResult {
+            reply,
+            observation,
+            is_approved: call.is_none(),
+            call,
+            adaptation: None,
+            work,
+        })
     }
 
     fn lacking(&self, source: &ReplySource, samples: &[(&Task, Range<u32>)]) -> Result<Lacking> {

@@ -4,7 +4,7 @@ use super::estimate::Lacking;
 use super::source::ReplySource;
 use super::throttle::Halt;
 use crate::error::Result;
-use crate::role::{NamedCarrier, Observation, Reply, SKIPPED, Step, Task};
+use crate::role::{Adaptation, NamedCarrier, Observation, Reply, SKIPPED, Step, Task, Work};
 use crate::store::CallId;
 use futures_util::future::LocalBoxFuture;
 use std::ops::Range;
@@ -80,6 +80,9 @@ pub struct StepResult {
     pub call: Option<CallId>,
     /// Whether the reply is the task's approved hand-off.
     pub is_approved: bool,
+    pub adaptation: Option<Adaptation>,
+    /// All the calls that led to it.
+    pub work: Work,
 }
 
 impl StepResult {

@@ -58,6 +58,23 @@ pub struct Details {
     /// The hash of the task's content, so that a resumed run knows it for the same task.
     #[serde(skip_serializing_if = "is_default")]
     pub task_hash: Option<String>,
+    /// Where it was adapted, the producer's own `payload` and `verdict`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub original: Option<Value>,
+    /// Why it could not be adapted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub not_adapted: Option<String>,
+}
+
+/// What an adapter made of a live reply.
+#[derive(Clone, Debug)]
+pub enum Adaptation {
+    /// With what the producer gave.
+    Done {
+        payload: Value,
+        verdict: String,
+    },
+    Failed(String),
 }
 
 impl Artifact {

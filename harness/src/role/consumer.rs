@@ -32,6 +32,8 @@ pub struct Consumer {
     pub sends: Option<Vec<Need>>,
     /// Where that is not `versions`, the range whose lowest version it was written for.
     pub written_for: Option<VersionReq>,
+    /// The major as which it asks for live replies.
+    pub as_major: Option<u64>,
     /// Where it is a step, its pipeline.
     pub pipeline: Option<String>,
     /// Where it is declared, as in `[consumers.bot] in roledrift.toml`.

@@ -157,6 +157,9 @@ pub struct Pipeline {
     /// Each after all that it needs, and otherwise as written.
     pub steps: Vec<Step>,
     pub merge: Merge,
+    /// In a team, the most rounds that its members take to agree.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rounds: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -198,10 +201,31 @@ pub struct Step {
     /// Whether it was written as `[merge] role`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub merges: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub adapter: Option<Adapter>,
     pub carrier_name: String,
     pub carrier: CarrierSpec,
     pub scorer: Scorer,
     pub definition: Definition,
+}
+
+/// What makes one version's replies those of another major.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Adapter {
+    /// The highest version of that major, whose contract and scorer these are.
+    pub version: Version,
+    pub contract: Contract,
+    pub scorer: Scorer,
+    /// As `gate::adapter` writes and reads them.
+    pub conversions: Value,
+}
+
+impl Adapter {
+    /// Changes whenever what it does to a reply may.
+    pub fn hash(&self) -> String {
+        super::hash::short(&(&self.conversions, &self.contract))
+    }
 }
 
 /// What a step is passed of an earlier one's reply.

@@ -33,12 +33,13 @@ mod source;
 mod suite;
 mod tally;
 mod task;
+mod team;
 mod tool;
 mod values;
 mod version;
 mod wording;
 
-pub use artifact::{Artifact, Details};
+pub use artifact::{Adaptation, Artifact, Details};
 pub use carrier::{
     Api, CarrierSpec, Connection, DEFAULT_EMBEDDER, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier,
     Prices, Stdin,
@@ -46,7 +47,8 @@ pub use carrier::{
 pub use consumer::{Consumer, ConsumerKind, Need};
 pub use conversation::{BadTurn, Conversation};
 pub use definition::{
-    Contract, Definition, Judge, Merge, Part, Pipeline, Scorer, Step, ToolVerdict, Variable,
+    Adapter, Contract, Definition, Judge, Merge, Part, Pipeline, Scorer, Step, ToolVerdict,
+    Variable,
 };
 pub use edition::Edition;
 pub use example::Example;
@@ -76,6 +78,7 @@ pub use tally::{
     TOOL_CALL, TRUNCATED, Tally, UNREADABLE,
 };
 pub use task::{Task, variable_name};
+pub use team::{ROUNDS, Work, hearing};
 pub use tool::Tool;
 pub use version::{Bump, VERSION_PATTERN, parse_major, parse_version};
 pub use wording::{Prose, ProseCounts, TermId, TermSet, WordKind};

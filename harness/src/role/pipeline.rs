@@ -1,6 +1,8 @@
 //! Several roles wired together, and how their outcomes come to one.
 
-use super::{ANSWERED, Api, CarrierSpec, Definition, NamedCarrier, Scorer, variable_name};
+use super::{
+    ANSWERED, Api, CarrierSpec, Contract, Definition, NamedCarrier, Scorer, variable_name,
+};
 use super::{Merge, Part, Pipeline, Step};
 use serde_json::{Value, json};
 
@@ -24,8 +26,15 @@ impl std::fmt::Display for Part {
 }
 
 impl Step {
+    /// How later steps read its reply.
+    pub fn read_as(&self) -> (&Contract, &Scorer) {
+        let own = (&self.definition.contract, &self.scorer);
+        self.adapter.as_ref().map_or(own, |it| (&it.contract, &it.scorer))
+    }
+
     pub fn labels(&self) -> &[String] {
-        self.scorer.labels(&self.definition.contract)
+        let (contract, scorer) = self.read_as();
+        scorer.labels(contract)
     }
 
     /// The task variable that holds the approved reply of a step with a checkpoint.
@@ -35,7 +44,9 @@ impl Step {
 
     /// The hash of all in the member that can change what this step does.
     pub fn member_fingerprint(&self) -> String {
-        super::hash::of(&(self.definition.fingerprint(&self.carrier), self.scorer.hash()))
+        let own =
+            super::hash::of(&(self.definition.fingerprint(&self.carrier), self.scorer.hash()));
+        self.adapter.iter().fold(own, |own, adapter| super::hash::of(&(own, adapter.hash())))
     }
 
     /// How it is joined to the other steps.
@@ -79,7 +90,14 @@ impl Pipeline {
         let step =
             |step: &Step| (step.id.clone(), json!([step.wiring(), step.member_fingerprint()]));
         let steps: serde_json::Map<_, _> = self.steps.iter().map(step).collect();
-        json!({"steps": steps, "merge": self.merge})
+        self.with_merge(json!({"steps": steps}))
+    }
+
+    /// Adds to a JSON object how the steps come to one verdict.
+    pub fn with_merge(&self, mut object: Value) -> Value {
+        object["merge"] = json!(self.merge);
+        self.rounds.into_iter().for_each(|rounds| object["rounds"] = rounds.into());
+        object
     }
 
     /// Whether the merge reads this step's label.
@@ -114,11 +132,12 @@ impl Pipeline {
         }
     }
 
-    /// Which of the five patterns it is, by its shape.
+    /// Which of the patterns it is, by its shape.
     pub fn pattern(&self) -> &'static str {
         let any = |has: fn(&Step) -> bool| self.steps.iter().any(has);
         let is_chain = self.steps.windows(2).all(|pair| pair[1].needs.contains(&pair[0].id));
         match &self.steps[..] {
+            _ if self.rounds.is_some() => "team",
             [only] if only.skill.is_some() => "command",
             [_] => "direct",
             _ if any(|step| step.digest_limit.is_some()) => "research",
@@ -131,7 +150,7 @@ impl Pipeline {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::role::{Contract, UNREADABLE};
+    use crate::role::UNREADABLE;
 
     fn merged(merge: Merge, outcomes: &[&'static str]) -> String {
         let contract =
@@ -148,12 +167,14 @@ mod tests {
             checkpoint: false,
             digest_limit: None,
             merges: false,
+            adapter: None,
             carrier_name: "local".into(),
             carrier: CarrierSpec::default(),
             scorer: Scorer::default(),
             definition: Definition { contract: contract.clone(), ..Definition::default() },
         };
-        let pipeline = Pipeline { steps: (0..outcomes.len()).map(step).collect(), merge };
+        let pipeline =
+            Pipeline { steps: (0..outcomes.len()).map(step).collect(), merge, rounds: None };
         pipeline.merged(&outcomes.iter().copied().map(Some).collect::<Vec<_>>()).into()
     }
 

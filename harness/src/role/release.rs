@@ -28,6 +28,12 @@ pub struct Stamp {
     pub model: String,
     /// SHA-256 of all that can change the role's behavior.
     pub fingerprint: String,
+    /// The major whose contract the payload has, where an adapter made it that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adapted_to: Option<String>,
+    /// The hash of that adapter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adapter: Option<String>,
 }
 
 impl Release {
@@ -59,6 +65,8 @@ impl Release {
             impl_version: self.version.to_string(),
             model: if spec.model.is_empty() { name } else { &spec.model }.clone(),
             fingerprint: self.definition.fingerprint(spec),
+            adapted_to: None,
+            adapter: None,
         }
     }
 }

@@ -22,6 +22,7 @@ pub const MEASURE_NAMES: &[&str] = &[
     TOOLS,
     TOOL_ORDER,
     ARGUMENTS,
+    super::team::ROUNDS,
     MODEL_CALLS,
     WORDING,
     MEANING,

@@ -262,3 +262,18 @@ fn a_mistake_costs_no_call() {
     }
     assert_eq!(server.calls(), 0);
 }
+
+#[test]
+fn after_a_patch_the_change_is_split_from_the_accepted_text() {
+    let server = steady_model();
+    let project = Project::recorded(&server, 24);
+    project.append(PROMPT, "Be kind.\n");
+    project.run("accept").exits(0).says("1.0.1");
+    project.append(PROMPT, "flip-12\n");
+    let ran = project.run("explain reviewer --format json").says("\"flip-12\"");
+    assert!(
+        !ran.stdout.contains("+Be kind.") && !ran.stdout.contains("\"Be kind."),
+        "{}",
+        ran.stdout
+    );
+}

@@ -235,3 +235,32 @@ fn a_real_ollama_gates_an_agent_through_its_own_sdk() {
     project.edit("agent.py", in_time, cut_off);
     eprintln!("{}", project.run("check").exits(1).says("unbumped-shift").stdout);
 }
+
+#[test]
+#[ignore = "needs Ollama and a model, which .ci/ollama installs"]
+fn a_real_team_of_three_is_moved_by_one_member_who_is_blamed() {
+    let ollama =
+        Ollama::start(&named_path("ROLEDRIFT_OLLAMA"), &named_path("ROLEDRIFT_OLLAMA_MODEL"));
+    let project = ollama.triage("openai", 2, 4);
+    project.run("init --pattern team").exits(0);
+    project.edit("suites/team.toml", "rounds = 3", "rounds = 2");
+    let tasks = project.read(TASKS);
+    let billing = tasks.lines().filter(|it| it.starts_with("id,") || it.contains(",billing"));
+    project.write(TASKS, Vec::from_iter(billing).join("\n"));
+    let make_answer = |member: &str, label: &str| {
+        let file = format!("suites/{member}.toml");
+        let answers = regex::Regex::new(r#"assistant = "\w+""#).unwrap();
+        project.write(
+            &file,
+            &*answers.replace_all(&project.read(&file), format!("assistant = {label:?}")),
+        );
+        project.write(&format!("suites/team/{member}.md"), format!("Always reply {label}.\n"));
+    };
+    if ollama.is_gpt2 {
+        ["accountant", "engineer", "courier"].iter().for_each(|it| make_answer(it, "billing"));
+    }
+    eprintln!("{}", project.run("record team").exits(0).stdout);
+    make_answer("courier", "shipping");
+    let failed = project.run("check team").exits(1).says("unbumped-shift");
+    eprintln!("{}", failed.says("`courier` (courier 1.0.0) is the first step that moved").stdout);
+}

@@ -1,4 +1,4 @@
-//! The five example pipelines, and how a pipeline is drawn.
+//! The example pipelines, and how a pipeline is drawn.
 
 use crate::pipelines::{CHAIN, ship};
 use crate::project::*;
@@ -10,9 +10,14 @@ fn each_pattern_runs_as_it_is_written_and_is_named_for_its_shape() {
     let server = Server::start(|call| {
         Answer::text(if call.system().contains("yes or no") { "no" } else { "billing" })
     });
-    for (pattern, calls) in
-        [("direct", 24), ("command", 24), ("fan-out", 72), ("sequence", 44), ("research", 48)]
-    {
+    for (pattern, calls) in [
+        ("direct", 24),
+        ("command", 24),
+        ("fan-out", 72),
+        ("sequence", 44),
+        ("research", 48),
+        ("team", 72),
+    ] {
         let project = Project::empty();
         project.write(CONFIG, carrier("\"my model\"", "m", &server));
         project.run(&format!("init --pattern {pattern}")).exits(0);
@@ -44,6 +49,9 @@ fn patterns_share_members_and_research_gets_a_carrier_that_writes() {
 fn the_examples_in_suites_are_the_templates() {
     let templates = Path::new("assets/patterns");
     let files = glob::glob("assets/patterns/**/*.*").unwrap().flatten();
+    // The repository gates no team, whose rounds would outlast all its other examples.
+    let of_team = ["team", "accountant", "engineer", "courier"];
+    let files = files.filter(|file| of_team.iter().all(|it| file.file_stem().unwrap() != *it));
     let compared = files.map(|file| {
         let example = Path::new("../suites").join(file.strip_prefix(templates).unwrap());
         assert_eq!(std::fs::read(&file).ok(), std::fs::read(example).ok(), "{file:?}");

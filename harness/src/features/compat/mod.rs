@@ -1,12 +1,8 @@
 //! Which consumers can work with which versions, and the adapters between a role's majors.
 
 pub mod adapt;
-pub mod adapter;
-pub mod adapters_file;
 pub mod command;
-pub mod mapping;
 pub mod matrix;
-pub mod offer;
 pub mod readers;
 pub mod rules;
 pub mod step_readers;
@@ -16,6 +12,7 @@ use crate::command::{Command, Feature, FeatureFindings, Hook, SchemaPart, Stage}
 use crate::error::Result;
 use crate::gate::unknown_name;
 use crate::project::Project;
+use crate::project::adapters_file;
 use crate::replay::{Loaded, cores};
 use crate::store::goldens;
 use readers::Readers;

@@ -1,14 +1,15 @@
 //! A role's recorded versions and its consumers, gathered into a matrix. No call.
 
-use super::adapter::Adapters;
 use super::matrix::Matrix;
-use super::offer::Offer;
 use super::step_readers::StepReader;
-use super::{adapt, adapters_file};
 use crate::error::Result;
-use crate::gate::{Finding, contract};
+use crate::gate::Finding;
+use crate::gate::adapter::Adapters;
+use crate::gate::adapter::Offer;
 use crate::project::Project;
-use crate::role::{Consumer, Head, Need, Part, Role};
+use crate::project::adapters;
+use crate::project::adapters_file;
+use crate::role::{Consumer, Need, Part, Role};
 use crate::store::goldens;
 use semver::{Version, VersionReq};
 
@@ -19,9 +20,9 @@ pub fn findings_for(project: &Project, role: &str, version: &Version) -> Result<
         return Ok(Vec::new());
     }
     let heads = goldens::heads(&project.root, role)?;
-    let offers = adapt::recorded(&heads);
+    let offers = adapters::recorded(&heads);
     // An adapter that is not ready, as one for a coming major, mends nothing and stops no promotion.
-    let mappings = adapt::mappings(project, role, &offers).unwrap_or_default();
+    let mappings = adapters::mappings(&project.root, role, &offers).unwrap_or_default();
     let adapters = Adapters { role, mappings: &mappings, offers: &offers };
     Ok(Matrix::new(adapters, &consumers).findings_for(version))
 }
@@ -66,24 +67,26 @@ impl<'a> Readers<'a> {
 
     pub fn matrix(&self, role: &Role) -> Result<Matrix> {
         let heads = goldens::heads(&self.project.root, &role.name)?;
-        let mut offers = adapt::recorded(&heads);
-        if let Some(version) = coming_version(role, heads.last()) {
+        let mut offers = adapters::recorded(&heads);
+        let own = Offer::new(role.version.clone(), &role.definition, &role.scorer);
+        if let Some(version) = adapters::coming_version(&own, heads.last()) {
             let mut offer = Offer::new(version, &role.definition, &role.scorer);
             offer.is_recorded = false;
             offers.push(offer);
         }
+        let mappings = adapters::mappings(&self.project.root, &role.name, &offers)?;
+        let adapters = Adapters { role: &role.name, mappings: &mappings, offers: &offers };
         let steps = self.steps.iter().filter(|step| step.role == role.name);
         let steps =
-            steps.map(|step| self.consumer(step, role, &offers)).collect::<Result<Vec<_>>>()?;
+            steps.map(|step| self.consumer(step, role, adapters)).collect::<Result<Vec<_>>>()?;
         let declared = self.declared.iter().copied().filter(|it| it.reads == role.name);
-        let mappings = adapt::mappings(self.project, &role.name, &offers)?;
-        let adapters = Adapters { role: &role.name, mappings: &mappings, offers: &offers };
+
         Ok(Matrix::new(adapters, &declared.chain(&steps).collect::<Vec<_>>()))
     }
 
     /// A step reads its pin or else the newest version, and expects what its pipeline was last recorded with.
-    fn consumer(&self, step: &StepReader, role: &Role, offers: &[Offer]) -> Result<Consumer> {
-        let root = &self.project.root;
+    fn consumer(&self, step: &StepReader, role: &Role, adapters: Adapters) -> Result<Consumer> {
+        let (root, offers) = (&self.project.root, adapters.offers);
         let range = |sign, version: &Version| {
             VersionReq::parse(&format!("{sign}{version}")).unwrap_or_default()
         };
@@ -93,6 +96,13 @@ impl<'a> Readers<'a> {
         let mut then = last.iter().flat_map(|it| &it.definition.pipeline).flat_map(|it| &it.steps);
         let then =
             then.find(|it| it.id == step.producer && it.role == step.role && step.pin.is_none());
+        let read = offers.iter().find(|it| it.version == *step.pin.as_ref().unwrap_or(newest));
+        let as_major = step.as_major.or_else(|| adapters.major_with(read?, &step.passed_on));
+        let then = then.map(|it| it.adapter.as_ref().map_or(&it.version, |it| &it.version).clone());
+        let then = match as_major {
+            Some(major) => then.filter(|it| it.major == major).or(Some(Version::new(major, 0, 0))),
+            None => then,
+        };
         // A label is passed however the reply states it.
         let has_labels = !role.scorer.labels(&role.definition.contract).is_empty();
         let fields = step.fields.iter().filter(|field| !(has_labels && *field == Part::VERDICT));
@@ -101,17 +111,11 @@ impl<'a> Readers<'a> {
             reads: step.role.clone(),
             versions: vec![step.pin.as_ref().map_or(range(">=", newest), |pin| range("=", pin))],
             fields: fields.map(|name| Need { name: name.clone(), is_optional: false }).collect(),
-            written_for: then.map(|it| range(">=", &it.version)),
+            written_for: then.map(|it| range(">=", &it)),
+            as_major,
             pipeline: Some(step.pipeline.clone()),
             declared_at: format!("suites/{}.toml", step.pipeline),
             ..Consumer::default()
         })
     }
-}
-
-/// The version that the role as it stands declares, or the higher one that its contract calls for.
-fn coming_version(role: &Role, latest: Option<&Head>) -> Option<Version> {
-    let Some(latest) = latest else { return Some(role.version.clone()) };
-    let bump = contract::required_bump(&contract::changes(&latest.definition, &role.definition));
-    Some(bump.apply(&latest.version).max(role.version.clone())).filter(|it| *it > latest.version)
 }

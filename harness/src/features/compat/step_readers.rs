@@ -17,6 +17,9 @@ pub struct StepReader {
     pub role: String,
     pub pin: Option<Version>,
     pub fields: Vec<String>,
+    /// The earlier step's `as`, and the fields that any step is passed of it.
+    pub as_major: Option<u64>,
+    pub passed_on: Vec<String>,
 }
 
 impl StepReader {
@@ -58,6 +61,8 @@ impl Project {
                 producer: producer.id.clone(),
                 role: role.trim().into(),
                 pin: parse_version(pin),
+                as_major: producer.table.as_major,
+                passed_on: producer.passed_on(&wired),
                 fields: parts.iter().filter_map(|part| part.field.clone()).collect(),
             }));
         }

@@ -22,7 +22,7 @@ pub struct ContractDifference {
 
 impl Differences {
     pub fn new((old_role, old): (&str, &Record), (new_role, new): (&str, &Record)) -> Differences {
-        let contract: Vec<ContractDifference> = contract::changes(&old.definition, &new.definition)
+        let contract: Vec<ContractDifference> = contract::changes_since(old, &new.definition)
             .into_iter()
             .map(|it| ContractDifference { bump: it.bump, description: it.description })
             .collect();

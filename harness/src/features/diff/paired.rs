@@ -209,7 +209,7 @@ pub fn versions(
     let (old, new) = (&before.record, &after.record);
     let rule = DecisionRule { settings, comparisons: new.carriers.len() };
     let contract =
-        gate::contract::required_bump(&gate::contract::changes(&old.definition, &new.definition));
+        gate::contract::required_bump(&gate::contract::changes_since(old, &new.definition));
     let compared = |carrier_record: &CarrierRecord| {
         let baseline = old.baseline(&carrier_record.name, &carrier_record.carrier);
         let mut sides =

@@ -14,7 +14,7 @@ use semver::Version;
 pub struct Args {
     /// The role whose change to take apart
     role: String,
-    /// Take apart all that changed since this recorded version's golden [default: the latest]
+    /// Take apart all that changed since this recorded version [default: the latest]
     #[arg(long, value_name = "VERSION", value_parser = version)]
     since: Option<Version>,
     /// Let the search cost what a golden of N samples a task does [default: the suite's `samples`]
@@ -45,7 +45,9 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
             Error::input(format!("{} has no golden to compare a change with", role.name))
                 .remedy(format!("{} writes one", command("record", &role.name)))
         })?;
-        explain(engine, &role, golden, args.samples.unwrap_or(role.settings.samples)).await
+        let accepted = history.latest.as_ref().unwrap_or(golden);
+        explain(engine, &role, (golden, accepted), args.samples.unwrap_or(role.settings.samples))
+            .await
     })?;
     args.live.mend_advice(&mut results);
     Ok(Run::new("explain", results).into())

@@ -21,17 +21,19 @@ struct ExplainedCarrier<'a> {
     role: &'a Role,
     golden: &'a Record,
     baseline: &'a CarrierRecord,
+    /// The version that the change is taken apart from, and its record of this carrier.
+    origin: (&'a Record, &'a CarrierRecord),
     subject: Subject<'a>,
     rule: DecisionRule<'a>,
     /// The search may cost what a golden of this depth does.
     samples: u32,
 }
 
-/// One result for each of the role's carriers.
+/// One result for each of the role's carriers. `accepted` is the golden, or a patch that shares it.
 pub async fn explain(
     engine: &Engine<'_>,
     role: &Role,
-    golden: &Record,
+    (golden, accepted): (&Record, &Record),
     samples: u32,
 ) -> Result<Vec<RoleResult>> {
     engine.lock(std::slice::from_ref(&role.name)).await?;
@@ -45,6 +47,14 @@ pub async fn explain(
     let mut results = Vec::new();
     for carrier in &role.carriers {
         let baseline = baseline(carrier);
+        // What a patch changed was shown to be harmless, unless nothing has changed since.
+        let patched = accepted.baseline(&carrier.name, &carrier.spec);
+        let is_edited_since = role.definition.fingerprint(&carrier.spec) != patched.fingerprint;
+        let origin = if is_edited_since && is_edited(&carrier) {
+            (accepted, patched)
+        } else {
+            (golden, baseline)
+        };
         let mut result = RoleResult {
             role: role.name.clone(),
             version: role.version.to_string(),
@@ -52,7 +62,7 @@ pub async fn explain(
             declared_bump: Bump::between(&golden.version, &role.version),
             baseline: Some(format!("{} on {}", golden.version, baseline.name)),
             changes: gate::changes(
-                (&golden.definition, &baseline.carrier),
+                (&origin.0.definition, &origin.1.carrier),
                 (&role.definition, &carrier.spec),
             ),
             ..RoleResult::default()
@@ -63,13 +73,14 @@ pub async fn explain(
                 contract: &golden.definition.contract,
                 ..Subject::of_role(role, carrier)
             };
-            let case = ExplainedCarrier { engine, role, golden, baseline, subject, rule, samples };
+            let case =
+                ExplainedCarrier { engine, role, golden, baseline, origin, subject, rule, samples };
             result.error = case.explain(&mut result).await.err().map(Into::into);
             gate::routing::describe(role, baseline, &mut result);
         } else {
             result.behavior = Behavior::Untouched;
         }
-        let contract = gate::contract::changes(&golden.definition, &role.definition);
+        let contract = gate::contract::changes_since(accepted, &role.definition);
         result.required_bump = result.required_bump.max(gate::contract::required_bump(&contract));
         results.push(result);
     }
@@ -100,8 +111,9 @@ impl<'a> ExplainedCarrier<'a> {
 
     async fn explain(&self, result: &mut RoleResult) -> Result<()> {
         let ExplainedCarrier { engine, role, golden, baseline, rule, .. } = *self;
-        let (old, new) = (&golden.definition, &role.definition);
-        let mut parts = Parts::between((old, &baseline.carrier), (new, &self.subject.carrier.spec));
+        let (old, new, old_carrier) =
+            (&self.origin.0.definition, &role.definition, &self.origin.1.carrier);
+        let mut parts = Parts::between((old, old_carrier), (new, &self.subject.carrier.spec));
         let code = match self.subject.carrier.spec.api {
             Api::Command => {
                 result.changes.iter().filter(|it| ["code", "watch"].contains(&&*it.part)).collect()
@@ -109,7 +121,7 @@ impl<'a> ExplainedCarrier<'a> {
             _ => Vec::new(),
         };
         let mut code: Vec<String> = code.into_iter().map(|it| it.summary.clone()).collect();
-        match engine.relocation((&role.name, old), &baseline.carrier) {
+        match engine.relocation((&role.name, old), old_carrier) {
             Ok(Some(checkout)) => {
                 parts.add_code(&checkout.folder, &engine.project.root);
                 code.clear();
@@ -196,12 +208,12 @@ impl<'a> ExplainedCarrier<'a> {
         let mut replays = SubsetReplays {
             engine,
             subject: self.subject.clone(),
-            old_carrier: engine.project.carrier_of(baseline),
+            old_carrier: engine.project.carrier_of(self.origin.1),
             parts,
             followed,
             tasks: role.tasks.iter().filter(|it| explanation.tasks.contains(&it.id)).collect(),
             leanings,
-            change: format!("{}@{}", &check.fingerprint()[..16], golden.identity()),
+            change: format!("{}@{}", &check.fingerprint()[..16], self.origin.0.identity()),
             tallies: Default::default(),
             paid: RoleResult::default(),
         };

@@ -7,9 +7,9 @@ use super::store::Graph;
 use crate::command::{Context, Ended};
 use crate::error::{Error, Result};
 use crate::features::compat::adapt::with_adapters;
-use crate::features::compat::adapters_file;
 use crate::gate::Run;
 use crate::project::Project;
+use crate::project::adapters_file;
 use crate::role::parse_major;
 use serde_json::Value;
 
@@ -70,6 +70,13 @@ fn migrate(project: &Project, role: &str, from: Option<u64>, to: u64) -> Result<
 pub fn show_as(project: &Project, graph: &Graph, id: &str, major: u64) -> Result<Shown> {
     let original = graph.original(id)?;
     let mut shown = Shown { read_as: Some(major), ..graph.show(id)? };
+    // What `run` adapted is read from what its producer gave.
+    if let Some(artifact) = &mut shown.artifact
+        && artifact.get("produced_by").is_some_and(|it| it.0.contains("\"adapted_to\":\""))
+        && let Some(own) = artifact.get("original").and_then(|it| Exact::fields_of(&it.0).ok())
+    {
+        artifact.extend(own);
+    }
     if original.version.major == major {
         return Ok(shown);
     }

@@ -27,7 +27,7 @@ impl Rollback<'_> {
         }
         let latest_golden = latest.patch.as_ref().map_or(&latest.version, |it| &it.golden);
         let shares_golden = *latest_golden == self.target.golden.version;
-        contract::required_bump(&contract::changes(&latest.definition, &target.definition))
+        contract::required_bump(&contract::changes_since(latest, &target.definition))
             .max(if shares_golden { Bump::Patch } else { Bump::Minor })
     }
 

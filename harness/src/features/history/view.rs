@@ -76,11 +76,15 @@ fn steps(pipeline: &Pipeline) -> Block {
 }
 
 fn merged_by(pipeline: &Pipeline) -> String {
-    match &pipeline.merge {
+    let merge = match &pipeline.merge {
         Merge::Of(step) => format!("the verdict of {step}"),
         Merge::WorstOf(ranks) => format!("the worst of {}", ranks.join(", ")),
         Merge::Majority => "a majority".into(),
-    }
+    };
+    pipeline
+        .rounds
+        .iter()
+        .fold(merge, |merge, rounds| format!("agreement within {rounds} rounds, or else {merge}"))
 }
 
 fn scored_by(scorer: &Scorer) -> String {

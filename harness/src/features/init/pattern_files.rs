@@ -6,7 +6,7 @@ use crate::project::toml_file::TomlFile;
 use crate::project::{CONFIG, Project};
 use crate::role::NamedCarrier;
 
-pub const NAMES: [&str; 5] = ["direct", "command", "fan-out", "sequence", "research"];
+pub const NAMES: [&str; 6] = ["direct", "command", "fan-out", "sequence", "research", "team"];
 
 /// The examples name these carriers: one that may only pick a label, and one that writes.
 const PICKER: &str = "local";
@@ -31,6 +31,11 @@ fn files(pattern: &str) -> Vec<(String, String)> {
         "command" => [files!["command.toml", "command/SKILL.md"], triage].concat(),
         "fan-out" => [files!["fan-out.toml"], money, others].concat(),
         "sequence" => [files!["sequence.toml"], triage, money].concat(),
+        "team" => {
+            let suites = files!["team.toml", "accountant.toml", "engineer.toml", "courier.toml"];
+            [suites, files!["team/accountant.md", "team/engineer.md", "team/courier.md"], triage]
+                .concat()
+        }
         "research" => [files!["research.toml"], digest, triage].concat(),
         _ => [files!["direct.toml"], triage].concat(),
     }

@@ -1,21 +1,28 @@
 //! The rules about a pipeline's steps, and what its golden says of them.
 
 use super::actor::{Actor, warning};
-use super::rules::{MERGE_NEAR_CONTEXT, REDUNDANT_FAN_OUT, UNCHECKED_SEQUENCE};
+use super::rules::{
+    MERGE_NEAR_CONTEXT, NEEDLESS_TEAM, NESTED_TEAM, REDUNDANT_FAN_OUT, UNCHECKED_SEQUENCE,
+};
 use crate::gate::{Finding, Place, listed};
-use crate::role::{CarrierRecord, Merge, Part, Pipeline, Step, Tally, TaskCounts};
+use crate::role::{CarrierRecord, Merge, Part, Pipeline, ROUNDS, Step, Tally, TaskCounts};
 use crate::stats::percent;
 
 const NEARLY_ALWAYS: f64 = 0.95;
 /// With fewer, agreement says more of the tasks than of the members.
 const FEWEST_TASKS: usize = 20;
+const FEWEST_RUNS: u32 = 20;
 const NEARLY_FULL: f64 = 0.8;
 
 pub fn findings(actor: &Actor) -> Vec<Finding> {
     let Some(pipeline) = &actor.pipeline else { return Vec::new() };
     let mut found = Vec::from_iter(sequence(actor, pipeline));
+    found.extend(nested_team(actor, pipeline));
     if let Some(golden) = &actor.golden {
-        found.extend(agreement(actor, pipeline, golden));
+        found.extend(match pipeline.rounds {
+            Some(_) => needless_team(actor, golden),
+            None => agreement(actor, pipeline, golden),
+        });
         found.extend(pipeline.steps.iter().filter_map(|step| context(actor, step, golden)));
     }
     found
@@ -82,6 +89,42 @@ fn agreement(actor: &Actor, pipeline: &Pipeline, golden: &CarrierRecord) -> Opti
             ),
             &format!("{} calls a task for what one would say", voters.len()),
             "keep one of them, or add tasks on which they should differ",
+        )
+    })
+}
+
+fn nested_team(actor: &Actor, pipeline: &Pipeline) -> Option<Finding> {
+    let rounds_of = |step: &Step| step.definition.pipeline.as_ref()?.rounds;
+    let (outer, (step, inner)) = pipeline.rounds.zip(pipeline.steps.iter().find_map(|step| {
+        Some((
+            step,
+            rounds_of(step)
+                .or_else(|| step.definition.all_steps().into_iter().find_map(rounds_of))?,
+        ))
+    }))?;
+    Some(warning(
+        NESTED_TEAM,
+        actor.place_of(&format!("role = \"{}", step.role)),
+        format!("the team `{}` has a team inside it, in `{}`", actor.name(), step.id),
+        &format!(
+            "up to {} rounds of the inner team a task, whose arguments no one outside it hears",
+            outer * inner
+        ),
+        "make one team of the members",
+    ))
+}
+
+fn needless_team(actor: &Actor, golden: &CarrierRecord) -> Option<Finding> {
+    let rounds =
+        || golden.tasks.iter().filter_map(|it| it.tally.parts.values.get(ROUNDS)).flatten();
+    let runs: u32 = rounds().map(|it| it.1).sum();
+    (runs >= FEWEST_RUNS && rounds().all(|it| it.0 == "1")).then(|| {
+        warning(
+            NEEDLESS_TEAM,
+            actor.place_of("rounds"),
+            format!("the first round settles all {runs} runs of the golden of `{}`", actor.name()),
+            "a call for each member, for what one would say",
+            "keep one member, or add tasks on which they should differ",
         )
     })
 }

@@ -3,6 +3,7 @@
 use super::actor::{Actor, Text};
 use super::rules::NOT_LINTED;
 use crate::error::{Error, Result};
+use crate::gate::contract::declared_tools;
 use crate::gate::{Finding, Place};
 use crate::project::prompt::search::{self, FoundPrompts};
 use crate::project::prompt::{self};
@@ -32,28 +33,13 @@ fn shown(path: &Path) -> String {
 
 /// The tools that are sent, and those that front matter gives and does not take away.
 fn tools(definition: &Definition) -> Vec<String> {
-    let denied = listed(definition, "disallowedTools");
-    let given = listed(definition, "tools").into_iter().filter(|it| !denied.contains(it));
-    given.chain(definition.tools.iter().map(|tool| tool.name.clone())).collect()
-}
-
-/// With commas, or as a list or table.
-fn listed(definition: &Definition, key: &str) -> Vec<String> {
-    let listed: Vec<String> = match definition.front_matter.get(key) {
-        Some(Value::String(line)) => vec![line.clone()],
-        Some(Value::Array(list)) => {
-            list.iter().filter_map(|it| Some(it.as_str()?.into())).collect()
-        }
-        Some(Value::Object(table)) => {
-            table.iter().filter(|it| *it.1 == true).map(|it| it.0.clone()).collect()
-        }
-        _ => Vec::new(),
-    };
+    let listed = |key| declared_tools(definition, key).unwrap_or_default();
+    let denied = listed("disallowedTools");
     // What is in brackets narrows a tool, as in `Bash(git add, git commit)`.
-    let outside = |line: &String| -> String { line.split(['(', ')']).step_by(2).collect() };
-    let lines: Vec<String> = listed.iter().map(outside).collect();
-    let names = lines.iter().flat_map(|line| line.split([',', ' '])).filter(|it| !it.is_empty());
-    names.map(String::from).collect()
+    let given =
+        listed("tools").into_iter().map(|it| it.split('(').next().unwrap_or_default().to_owned());
+    let given = given.filter(|it| !it.is_empty() && !denied.contains(it));
+    given.chain(definition.tools.iter().map(|tool| tool.name.clone())).collect()
 }
 
 /// Its roles, and the files under its `.claude` that are no role's.

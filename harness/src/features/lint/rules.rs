@@ -16,6 +16,12 @@ crate::gate::declare_rules! {
     REDUNDANT_FAN_OUT = "redundant-fan-out", Warning, "lint.md",
         "Side-by-side members all agree in 95% of a golden's runs, so the others add only cost.",
         "Keep one, or give each its own question.";
+    NESTED_TEAM = "nested-team", Warning, "lint.md",
+        "A member of a team is or holds a team, so their rounds multiply.",
+        "Make one team of the members.";
+    NEEDLESS_TEAM = "needless-team", Warning, "lint.md",
+        "In every run of a team's golden, its members agree before they have heard one another.",
+        "Keep one member, or add tasks on which they differ.";
     MERGE_NEAR_CONTEXT = "merge-near-context", Warning, "lint.md",
         "A step that merges others was sent 80% of its carrier's `context`.",
         "Pass it less, or set `digest_limit` on the members.";

@@ -40,13 +40,14 @@ fn content(release: &Release) -> Result<Value> {
     });
     if let Some(pipeline) = &definition.pipeline {
         let step = |step: &Step| {
-            let place = joined(json!({ "id": step.id }), step.wiring());
+            let mut place = joined(json!({ "id": step.id }), step.wiring());
+            step.adapter.iter().for_each(|adapter| place["adapter"] = json!(adapter));
             Ok(joined(place, content(&release.of_step(step))?))
         };
         let steps = pipeline.steps.iter().map(step).collect::<Result<Vec<_>>>()?;
-        return Ok(
-            json!({ "stamp": release.stamp(), "contract": contract, "steps": steps, "merge": pipeline.merge }),
-        );
+        return Ok(pipeline.with_merge(
+            json!({ "stamp": release.stamp(), "contract": contract, "steps": steps }),
+        ));
     }
     let turn = |role: &str, content: &str| json!({ "role": role, "content": content });
     let system = Some(&definition.prompt).filter(|it| !it.is_empty()).map(|it| turn("system", it));

@@ -7,13 +7,15 @@ use crate::replay::runner::{Draw, Journal, Resumed, StepResult, TaskRunner};
 use crate::replay::source::ReplySource;
 use crate::replay::throttle::Halt;
 use crate::role::{
-    Artifact, Definition, Observation, Release, Reply, Step, Task, UNREADABLE, is_answer, shown,
+    Adapter, Artifact, Definition, Observation, Release, Reply, Step, Task, UNREADABLE, is_answer,
+    shown,
 };
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 pub struct ReleaseTask<'a> {
     pub release: &'a Release,
+    pub adapter: Option<&'a Adapter>,
     pub earlier: &'a [Artifact],
     /// The checkpoints whose hand-offs in `earlier` a person has approved.
     pub approved: &'a [String],
@@ -63,8 +65,9 @@ impl ReleaseTask<'_> {
             Resumed::AtCheckpoints(steps) => return Ok(steps),
         };
         // A reply that was paid for is handed over even where its scorer failed.
-        let mut artifact = stamping::artifact(self.release, &task.id, &sample.reply);
-        artifact.verdict = sample.observation.as_ref().ok().map(|it| it.outcome.clone());
+        let outcome = sample.observation.as_ref().ok().map(|it| &*it.outcome);
+        let mut artifact =
+            stamping::scored((self.release, self.adapter), &task.id, sample.reply, outcome)?;
         // Where the step that gives the verdict was skipped, the outcome comes from those before it.
         let counts = |step: &&Step| definition.pipeline.as_ref().is_some_and(|it| it.counts(step));
         let all = steps(definition).iter();
@@ -140,6 +143,14 @@ impl Journal for StepJournal<'_> {
         }
         earlier.map_or(Ok(()), |it| refuse_misedited(it, &done.observation.outcome))?;
         artifact.verdict = Some(done.observation.outcome.clone());
+        if let Some(adapter) = &step.adapter {
+            stamping::mark(&mut artifact, adapter, done.adaptation.as_ref());
+            // A person wrote or approved it in that shape.
+            artifact.produced_by.adapted_to = match done.is_approved {
+                true => Some(adapter.version.major.to_string()),
+                false => artifact.produced_by.adapted_to,
+            };
+        }
         artifact.details.seal = done.awaits_approval(step).then(|| artifact.seal());
         artifact.derived_from =
             earlier.map_or_else(|| self.ids_of(step.needs.iter()), |it| vec![it.id.clone()]);

@@ -3,9 +3,11 @@
 use super::environments_file;
 use super::routing::{Deployment, Environments};
 use crate::error::{Error, Result};
+use crate::gate::adapter::Offer;
 use crate::gate::{command, quoted};
+use crate::project::adapters;
 use crate::project::{Project, versions};
-use crate::role::{Release, draft};
+use crate::role::{Adapter, Release, draft};
 use crate::store::goldens;
 use semver::Version;
 
@@ -56,6 +58,12 @@ pub fn as_it_stands(project: &Project, role: &str, carrier: Option<&str>) -> Res
         definition: role.definition,
         scorer: role.scorer,
     })
+}
+
+/// What makes a release's replies those of `major`, unless that is its own.
+pub fn adapter(project: &Project, release: &Release, major: u64) -> Result<Option<Adapter>> {
+    let own = Offer::new(release.version.clone(), &release.definition, &release.scorer);
+    adapters::adapter((&project.root, &release.role), own, Some(major), &[])
 }
 
 /// Whether the role's files say something else than `release` does. Files that cannot be read say nothing.

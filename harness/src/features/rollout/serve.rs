@@ -9,7 +9,7 @@ use crate::replay::Engine;
 use crate::replay::runner::TaskRunner;
 use crate::replay::sampler::Subject;
 use crate::replay::source::ReplySource;
-use crate::role::{Artifact, Definition, Release, Renderer, Step, Task};
+use crate::role::{Adapter, Artifact, Definition, Release, Renderer, Step, Task};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -44,6 +44,7 @@ pub struct Service<'a> {
 
 struct ReleaseRunner<'a> {
     release: &'a Release,
+    adapter: Option<Adapter>,
     renderer: Renderer<'a>,
     source: ReplySource<'a>,
     runner: Box<dyn TaskRunner + 'a>,
@@ -58,6 +59,7 @@ impl<'a> Service<'a> {
         releases: &'a [Release],
         jobs: Vec<Job<'a>>,
         approved: &'a [String],
+        as_major: Option<u64>,
     ) -> Result<Self> {
         let steps = releases.iter().flat_map(|it| steps(&it.definition));
         let checkpoints: BTreeSet<&str> =
@@ -65,7 +67,8 @@ impl<'a> Service<'a> {
         if let Some(name) = approved.iter().find(|it| !checkpoints.contains(it.as_str())) {
             return Err(Error::unknown("checkpoint", name, checkpoints));
         }
-        let runners = releases.iter().map(|release| ReleaseRunner::new(engine, release, approved));
+        let runners =
+            releases.iter().map(|release| ReleaseRunner::new(engine, release, approved, as_major));
         let runners = runners.collect::<Result<Vec<_>>>()?;
         for job in &jobs {
             runners[job.release].vet(job)?;
@@ -130,7 +133,12 @@ impl<'a> Service<'a> {
 }
 
 impl<'a> ReleaseRunner<'a> {
-    fn new(engine: &'a Engine<'a>, release: &'a Release, approved: &'a [String]) -> Result<Self> {
+    fn new(
+        engine: &'a Engine<'a>,
+        release: &'a Release,
+        approved: &'a [String],
+        as_major: Option<u64>,
+    ) -> Result<Self> {
         let Release { role, version, definition, scorer, carrier } = release;
         if let Some(file) = changed_code(&engine.project.root, definition, &carrier.spec) {
             let message = format!("{role} {version} cannot be run: {file} has changed since");
@@ -147,6 +155,9 @@ impl<'a> ReleaseRunner<'a> {
         let contract = &definition.contract;
         let subject = Subject { role, definition, carrier: carrier.clone(), scorer, contract };
         Ok(ReleaseRunner {
+            adapter: as_major.map_or(Ok(None), |major| {
+                super::releases::adapter(engine.project, release, major)
+            })?,
             runner: subject.runner(engine)?,
             approved,
             release,
@@ -187,10 +198,18 @@ impl<'a> ReleaseRunner<'a> {
             artifact.details.expected =
                 task.expected.clone().filter(|_| artifact.details.step.is_none());
             artifact.details.task_hash = Some(self.task_hash(task));
+            if let Some(why) = &artifact.details.not_adapted {
+                self.source.engine.progress.warn(&format!("task `{}`: {why}", task.id));
+            }
             put(artifact)
         };
-        let release_task =
-            ReleaseTask { release, earlier: job.earlier, approved: self.approved, put };
+        let release_task = ReleaseTask {
+            release,
+            adapter: self.adapter.as_ref(),
+            earlier: job.earlier,
+            approved: self.approved,
+            put,
+        };
         release_task.run(&*self.runner, &self.source, task).await
     }
 }

@@ -1,5 +1,6 @@
 //! What a change to the contract asks of the version.
 
+mod capabilities;
 mod change;
 mod inputs;
 mod keywords;
@@ -12,11 +13,19 @@ mod soundness;
 mod tests;
 pub mod types;
 
+use crate::role::Record;
+pub use capabilities::declared_tools;
 pub use change::ContractChange;
 pub use inputs::{Input, inputs};
 
 use crate::role::{Bump, Definition};
 use schema::{Effect, Labels};
+
+/// Every change since a recorded version that needs a bump whatever a replay shows: to the contract, and to what the role can do.
+pub fn changes_since(old: &Record, new: &Definition) -> Vec<ContractChange> {
+    [changes(&old.definition, new), capabilities::changes(&old.definition, &old.scorer, new)]
+        .concat()
+}
 
 /// Every change that a consumer could notice.
 pub fn changes(old: &Definition, new: &Definition) -> Vec<ContractChange> {

@@ -4,11 +4,11 @@ pub use super::shape::PathSegment;
 
 use super::shape::Shape;
 use super::types::Types;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::fmt;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Path(pub Vec<PathSegment>);
 
 /// A field as a schema promises it.

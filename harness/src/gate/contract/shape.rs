@@ -3,7 +3,7 @@
 
 use super::keywords::{self, is_same_value};
 use super::types::Types;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ const TANGLED: &str = "";
 const MOST_STEPS: usize = 5000;
 const MOST_DEPTH: usize = 32;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum PathSegment {
     Field(String),
     /// Every item of a list.

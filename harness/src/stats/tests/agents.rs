@@ -3,7 +3,9 @@
 
 use super::replies::{Check, Golden, Trials, normal};
 use crate::measure::Reading;
-use crate::role::{Contract, ModelCall, Reply, Scorer, Settings, ToolCall, Usage};
+use crate::role::{
+    Contract, ModelCall, Observation, Reply, Scorer, Settings, ToolCall, Usage, Work,
+};
 use crate::stats::forget_ids;
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -19,6 +21,10 @@ pub enum Edit {
     ChangesNumber,
     SkipsToolInATenth,
     ChangesValueInATenth,
+    /// A member of a team disagrees for one round, or to the end.
+    Dissents,
+    HoldsOut,
+    DissentsInATenth,
 }
 
 impl Edit {
@@ -26,6 +32,7 @@ impl Edit {
         let (edit, every) = match self {
             Edit::SkipsToolInATenth => (Edit::SkipsTool, 10),
             Edit::ChangesValueInATenth => (Edit::ChangesValue, 10),
+            Edit::DissentsInATenth => (Edit::Dissents, 10),
             edit => (edit, 5),
         };
         if task.is_multiple_of(every) { edit } else { Edit::None }
@@ -42,6 +49,8 @@ pub enum Subject {
     /// A verdict and so many fields, each a coin toss in its own `wavering` share of the tasks,
     /// beside a score, a list, an id and a random number.
     Fields { fields: usize, wavering: f64 },
+    /// Three members with three rounds, and a lead. In a fifth of the tasks each answer is a coin toss.
+    Team,
 }
 
 const OF_RUNS: &[Edit] =
@@ -49,7 +58,7 @@ const OF_RUNS: &[Edit] =
 const OF_FIELDS: &[Edit] = &[Edit::ChangesValue, Edit::ChangesNumber, Edit::ChangesValueInATenth];
 
 /// Each role of the benchmark, with the edits that it meets.
-pub const CELLS: [(&str, Subject, &[Edit]); 7] = [
+pub const CELLS: [(&str, Subject, &[Edit]); 8] = [
     ("Runs of 3 steps", Subject::Runs { steps: 3 }, OF_RUNS),
     ("Runs of 8 steps", Subject::Runs { steps: 8 }, OF_RUNS),
     ("Runs of 15 steps", Subject::Runs { steps: 15 }, OF_RUNS),
@@ -61,6 +70,7 @@ pub const CELLS: [(&str, Subject, &[Edit]); 7] = [
     ("1 wavering field", Subject::Fields { fields: 1, wavering: 0.2 }, OF_FIELDS),
     ("30 wavering fields", Subject::Fields { fields: 30, wavering: 0.2 }, OF_FIELDS),
     ("30 coin tosses", Subject::Fields { fields: 30, wavering: 1.0 }, OF_FIELDS),
+    ("A team of three", Subject::Team, &[Edit::Dissents, Edit::HoldsOut, Edit::DissentsInATenth]),
 ];
 
 fn call(name: &str, mut arguments: Value, rng: &mut Rng) -> ToolCall {
@@ -136,15 +146,33 @@ fn fields(fields: usize, wavering: f64, task: usize, edit: Edit, rng: &mut Rng) 
     Reply::text(reply.to_string())
 }
 
+fn team(task: usize, edit: Edit, rng: &mut Rng) -> Observation {
+    let agreed_in = (1..=3).find(|&round| match edit {
+        Edit::Dissents => round > 1,
+        Edit::HoldsOut => false,
+        _ => task % 5 != 1 || rng.f64() < 0.25,
+    });
+    let mut work = Work::default();
+    for _ in 0..agreed_in.map_or(10, |round| 3 * round) {
+        let usage = Usage { input: 500, output: rng.u64(40..60), ..Usage::default() };
+        work += Work::of(&Reply { usage: Some(usage), ..Reply::text("done") });
+    }
+    work.observed("done", agreed_in)
+}
+
 impl Subject {
-    fn reply(self, task: usize, edit: Edit, rng: &mut Rng) -> Reply {
+    fn observe(self, reading: &Reading, task: usize, edit: Edit, rng: &mut Rng) -> Observation {
         let reply = match self {
             Subject::Runs { steps } => run(steps, task, edit, rng),
+            Subject::Team => return team(task, edit, rng),
             Subject::Decisions => decision(task, edit, rng),
             Subject::Fields { fields: count, wavering } => fields(count, wavering, task, edit, rng),
         };
         let input = 500 * reply.model_calls.len().max(1) as u64;
-        Reply { usage: Some(Usage { input, output: 10, ..Usage::default() }), ..reply }
+        reading.observe(&Reply {
+            usage: Some(Usage { input, output: 10, ..Usage::default() }),
+            ..reply
+        })
     }
 
     /// Checks under `edit`, each against a golden of its own. A check's `calls` are its samples.
@@ -160,9 +188,7 @@ impl Subject {
             (Scorer::default(), Contract { labels: vec!["done".into()], schema: None });
         let reading = &Reading::new(&scorer, &contract).expect("there is no pattern or schema");
         let role = |edit: Edit| {
-            move |task: usize, rng: &mut Rng| {
-                reading.observe(&self.reply(task, edit.in_task(task), rng))
-            }
+            move |task: usize, rng: &mut Rng| self.observe(reading, task, edit.in_task(task), rng)
         };
         let trial = |_| {
             let depths = vec![settings.samples; tasks];

@@ -9,7 +9,7 @@ use fastrand::Rng;
 #[test]
 fn wavering_parts_pass_and_an_edit_among_them_does_not() {
     let (settings, rng) = (Settings::default(), &mut Rng::with_seed(1));
-    for (_, subject, edits) in [CELLS[1], CELLS[3], CELLS[5]] {
+    for (_, subject, edits) in [CELLS[1], CELLS[3], CELLS[5], CELLS[7]] {
         assert_eq!(
             subject.trials(30, &settings, Edit::None, 2, rng).share(Same),
             1.0,

@@ -47,6 +47,7 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
     ("carriers.*.timeout", "local", &["30", "900"]),
     ("carriers.*.top_p", "local", &["0.5", "1.0"]),
     ("changelog.folder", "", &["'changes'"]),
+    ("consumers.*.as", "reader", &["2"]),
     ("consumers.*.fields", "reader", &["['verdict']"]),
     ("consumers.*.kind", "reader", &["'memory'"]),
     ("consumers.*.labels", "reader", &["['approve']", "['approve', 'reject']"]),
@@ -77,10 +78,12 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
     ("merge.majority", "team", &["true"]),
     ("merge.pass", "led", &["['aliased']"]),
     ("merge.role", "led", &["'scored'"]),
+    ("merge.rounds", "team", &["2"]),
     ("merge.worst_of", "team", &["['reject', 'approve']"]),
     ("prompt", "drafter", &["'skill.md'", "['drafter.md', 'rules.md']"]),
     ("prompt_command", "printed", &["['echo', 'Look again.']"]),
     ("retention", "drafter", &["'90d'", "'none'"]),
+    ("steps.as", "team", &["2"]),
     ("steps.carrier", "team", &["'spare'"]),
     ("steps.checkpoint", "team", &["true"]),
     ("steps.digest_limit", "led", &["50"]),
@@ -106,8 +109,13 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
 ];
 
 /// The keys that cannot be set in the sample unless another is changed too.
-pub const REFUSED: [&str; 4] =
-    ["carriers.*.keep_alive", "carriers.*.choose", "carriers.*.revision", "merge.majority"];
+pub const REFUSED: [&str; 5] = [
+    "steps.as",
+    "carriers.*.keep_alive",
+    "carriers.*.choose",
+    "carriers.*.revision",
+    "merge.majority",
+];
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {

@@ -30,6 +30,9 @@ pub struct Column {
     pub name: String,
     pub kind: ConsumerKind,
     pub range: String,
+    /// The major as which it asks for live replies.
+    #[serde(rename = "as", skip_serializing_if = "Option::is_none")]
+    pub as_major: Option<u64>,
     /// Where it is a step, its pipeline.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pipeline: Option<String>,

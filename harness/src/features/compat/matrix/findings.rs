@@ -67,7 +67,7 @@ impl Matrix {
         );
         let fix = match direction {
             _ if let Some(pipeline) = &column.pipeline => format!(
-                "in {declared_at}, pin an earlier {}; or fit the step to this one, then {}",
+                "in {declared_at}, pin an earlier {}; or add an adapter, or fit the step to this one, then {}",
                 self.role,
                 command("accept", pipeline)
             ),

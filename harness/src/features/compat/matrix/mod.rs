@@ -5,8 +5,8 @@ mod faults;
 mod findings;
 mod rollout;
 
-use super::adapter::Adapters;
-use super::offer::Offer;
+use crate::gate::adapter::Adapters;
+use crate::gate::adapter::Offer;
 use crate::role::{Consumer, ConsumerKind};
 pub use cells::{BreakDirection, Column, Compatibility, Incompatibility, Matrix, RolloutStep};
 use faults::faults;
@@ -15,7 +15,10 @@ impl Matrix {
     pub fn new(adapters: Adapters, consumers: &[&Consumer]) -> Matrix {
         let Adapters { role, offers, .. } = adapters;
         let mut consumers: Vec<Column> = consumers.iter().map(|it| column(it, offers)).collect();
-        consumers.iter_mut().filter(|it| it.pipeline.is_none()).for_each(|it| it.mend(adapters));
+        consumers
+            .iter_mut()
+            .filter(|it| it.pipeline.is_none() || it.as_major.is_some())
+            .for_each(|it| it.mend(adapters));
         let mut matrix = Matrix {
             role: role.into(),
             versions: offers.iter().map(|offer| offer.version.clone()).collect(),
@@ -34,8 +37,11 @@ impl Matrix {
 impl Column {
     fn mend(&mut self, adapters: Adapters) {
         let majors = self.cells.chunk_by(|a, b| a.version.major == b.version.major);
+        let is_asked_for = |it: &Compatibility| {
+            self.as_major.map_or(it.in_range, |major| it.version.major == major)
+        };
         let readable =
-            majors.filter_map(<[Compatibility]>::last).filter(|it| it.holds && it.in_range);
+            majors.filter_map(<[Compatibility]>::last).filter(|it| it.holds && is_asked_for(it));
         let readable: Vec<u64> = readable.map(|cell| cell.version.major).collect();
         let is_of_reading =
             |fault: &Incompatibility| fault.direction != BreakDirection::CommandNotUnderstood;
@@ -45,11 +51,28 @@ impl Column {
             cell.mended_as =
                 readable.iter().copied().rfind(|&to| adapters.leads(cell.version.major, to));
         }
+        let Some(to) = self.as_major else { return };
+        for cell in self
+            .cells
+            .iter_mut()
+            .filter(|it| it.version.major != to && !adapters.leads(it.version.major, to))
+        {
+            let direction = match cell.version.major > to {
+                true => BreakDirection::NewProducerOldReader,
+                false => BreakDirection::OldProducerNewReader,
+            };
+            cell.faults.push(Incompatibility {
+                direction,
+                why: format!("no adapter leads to major {to}"),
+            });
+            cell.holds = false;
+        }
     }
 
-    /// Adapters apply to stored replies, so they save a memory and no live reader.
+    /// Stored replies can be migrated. A live reader has to ask for its major.
     fn is_broken_by(&self, cell: &Compatibility) -> bool {
-        !cell.holds && (cell.mended_as.is_none() || self.kind != ConsumerKind::Memory)
+        let can_adapt = self.kind == ConsumerKind::Memory || self.as_major.is_some();
+        !cell.holds && (cell.mended_as.is_none() || !can_adapt)
     }
 }
 
@@ -102,6 +125,7 @@ fn column(consumer: &Consumer, offers: &[Offer]) -> Column {
         name: consumer.name.clone(),
         kind: consumer.kind,
         range: consumer.range(),
+        as_major: consumer.as_major,
         pipeline: consumer.pipeline.clone(),
         declared_at: consumer.declared_at.clone(),
         cells: offers.iter().enumerate().map(cell).collect(),

@@ -13,6 +13,17 @@ pub fn steps(matrix: &Matrix) -> Vec<RolloutStep> {
     for column in columns {
         let step = |action| RolloutStep { who: column.name.clone(), action };
         let Some((cell, earlier)) = column.cells.split_last() else { continue };
+        if let Some(major) = cell.mended_as.and(column.as_major) {
+            let accept = column
+                .pipeline
+                .iter()
+                .map(|it| format!("; {} records that", command("accept", it)));
+            let is_reached = cell.in_range || column.pipeline.is_none();
+            let action =
+                format!("no edit: it reads {target} as major {major}, through the adapter");
+            last.extend(is_reached.then(|| step(action + &accept.collect::<String>())));
+            continue;
+        }
         if let Some(pipeline) = &column.pipeline {
             let action = format!(
                 "pin an earlier version, or fit it to {target} and accept {pipeline} ({})",
@@ -32,7 +43,12 @@ pub fn steps(matrix: &Matrix) -> Vec<RolloutStep> {
                     ""
                 };
                 let widen = if in_range { String::new() } else { format!("; then {widen}") };
-                first.push(step(format!("update it for {target}{keep} ({}){widen}", cell.why())));
+                let live = cell.mended_as.filter(|_| column.kind != ConsumerKind::Memory);
+                let or = live.map_or(String::new(), |major| format!("; or have it ask for major {major} (run --as {major}), and declare as = {major}"));
+                first.push(step(format!(
+                    "update it for {target}{keep} ({}){widen}{or}",
+                    cell.why()
+                )));
             }
         }
         let is_too_old = |cell: &&Compatibility| {

@@ -32,7 +32,7 @@ pub fn swap(pipeline: &mut Pipeline, from: &Step) {
 pub fn wiring(definition: &Definition) -> Value {
     let of = |pipeline: &Pipeline| {
         let steps = pipeline.steps.iter().map(|step| (step.id.clone(), step.wiring()));
-        json!({"steps": Value::Object(steps.collect()), "merge": pipeline.merge})
+        pipeline.with_merge(json!({"steps": Value::Object(steps.collect())}))
     };
     definition.pipeline.as_ref().map_or(Value::Null, of)
 }

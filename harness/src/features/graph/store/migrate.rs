@@ -2,9 +2,9 @@
 
 use super::{Graph, POLL, time_of};
 use crate::error::{Error, Result};
-use crate::features::compat::adapter::Route;
 use crate::features::graph::model::migration::{Migrated, Migration};
 use crate::features::graph::model::{Entity, Exact, Payload};
+use crate::gate::adapter::Route;
 use jiff::Timestamp;
 use semver::Version;
 use serde_json::value::RawValue;
@@ -23,7 +23,7 @@ struct ObservationRow {
     time: i64,
     id: i64,
     artifact: i64,
-    payload: Option<i64>,
+
     is_migrated: bool,
 }
 
@@ -99,7 +99,7 @@ impl Graph {
         let mut rows = Vec::new();
         for range in ranges {
             let sql = format!(
-                "SELECT o.time, o.id, o.subject, o.payload, EXISTS (SELECT 1 FROM migrated
+                "SELECT o.time, o.id, o.subject, EXISTS (SELECT 1 FROM migrated
                      WHERE artifact = o.subject AND major = ?2 AND observation = o.id)
                  FROM observations o INDEXED BY artifacts_by_stamp WHERE o.kind = 0 AND o.stamp = ?1
                  AND o.id NOT IN (SELECT observation FROM dismissed) AND {range} LIMIT ?5"
@@ -107,20 +107,17 @@ impl Graph {
             let room = (BATCH - rows.len()) as i64;
             rows.extend(self.all(&sql, (stamp, major.cast_signed(), time, id, room), |row| {
                 let (time, id, artifact) = (row.get(0)?, row.get(1)?, row.get(2)?);
-                Ok(ObservationRow {
-                    time,
-                    id,
-                    artifact,
-                    payload: row.get(3)?,
-                    is_migrated: row.get(4)?,
-                })
+                Ok(ObservationRow { time, id, artifact, is_migrated: row.get(3)? })
             })?);
         }
         Ok(rows)
     }
 
-    fn payload_text(&self, row: Option<i64>) -> Result<Option<String>> {
-        Ok(self.all("SELECT json FROM payloads WHERE id = ?", [row], |row| row.get(0))?.pop())
+    /// As its producer gave it, also where `run` has adapted it.
+    fn payload_text(&self, observation: i64) -> Result<Option<String>> {
+        let sql = "SELECT iif(body ->> '$.produced_by.adapted_to' IS NULL, p.json, body -> '$.original.payload')
+                   FROM observations o LEFT JOIN payloads p ON p.id = o.payload WHERE o.id = ?";
+        Ok(self.all(sql, [observation], |row| row.get(0))?.pop().flatten())
     }
 
     fn migrate_row(
@@ -129,7 +126,7 @@ impl Graph {
         route: Result<&Route, &str>,
         major: u64,
     ) -> Result<Result<(), String>> {
-        let original = self.payload_text(row.payload)?;
+        let original = self.payload_text(row.id)?;
         let converted = || {
             let text =
                 route?.apply(original.as_deref().ok_or("it was ingested with no payload")?)?;
@@ -168,6 +165,6 @@ impl Graph {
             self.witnesses(node.row)?.into_iter().rfind(|it| !it.is_dismissed).ok_or_else(none)?;
         let stamped = self.stamped(&identity, latest.stamp.ok_or_else(none)?)?.version.entity;
         let (role, version) = Entity::split_version(&stamped.name).ok_or_else(none)?;
-        Ok(Original { role: role.into(), version, payload: self.payload_text(latest.payload)? })
+        Ok(Original { role: role.into(), version, payload: self.payload_text(latest.row)? })
     }
 }

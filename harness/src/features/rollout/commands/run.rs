@@ -47,8 +47,15 @@ pub struct Args {
     /// Run the role as it stands, stamped as in 1.2.0+draft
     #[arg(long, conflicts_with_all = ["environment", "pin"])]
     draft: bool,
+    /// Give each reply under the contract of this major, through the role's adapters
+    #[arg(long = "as", value_name = "MAJOR", value_parser = major)]
+    as_major: Option<u64>,
     #[command(flatten)]
     spending: Spending,
+}
+
+fn major(text: &str) -> Result<u64, &'static str> {
+    crate::role::parse_major(text).ok_or("write a major version, as in 2")
 }
 
 fn variable(text: &str) -> Result<(String, String), &'static str> {
@@ -76,7 +83,7 @@ pub fn run(args: &Args, cx: &Context, file: Option<&Path>) -> Result<()> {
     }
     let (mut sink, mut at_checkpoints, mut endings) = (None, AtCheckpoints::new(), Vec::new());
     let served = args.spending.run(&project, async |engine| {
-        let service = Service::new(engine, &router.releases, jobs, &args.approve)?;
+        let service = Service::new(engine, &router.releases, jobs, &args.approve, args.as_major)?;
         if engine.is_dry_run() {
             note(&format!("expect {}", expected_bill(&service.expected()?)));
             return Ok(());

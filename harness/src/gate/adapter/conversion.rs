@@ -1,18 +1,18 @@
 //! A mapping's rules, made ready for the replies of one version.
 
+use super::mapping::Rules;
+use super::offer::Offer;
 use super::tree::Tree;
 use crate::error::{Error, Result};
-use crate::features::compat::mapping::Rules;
-use crate::features::compat::offer::Offer;
 use crate::gate::contract::path::Path;
 use crate::gate::contract::types::Types;
 use crate::measure::{match_label, outcome};
 use crate::role::Reply;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Conversion {
     /// Each field that leaves its place, and where it goes, if anywhere.
     pub moves: BTreeMap<String, (Path, Option<Path>)>,

@@ -2,18 +2,22 @@
 
 mod conversion;
 mod fit;
+mod live;
+mod mapping;
+mod offer;
 mod prepare;
+mod route;
 mod tree;
 
-use super::mapping::{Mapping, Mappings, Rules};
-use super::offer::Offer;
 use crate::error::{Error, Result, suggest};
 use crate::gate::contract;
 use crate::gate::contract::path::Path;
-use crate::measure::compile_schema;
-use crate::role::hash;
+use crate::role::Adapter;
 use conversion::Conversion;
-use jsonschema::Validator;
+pub use live::LiveAdapter;
+pub use mapping::{Mapping, Mappings, Rules};
+pub use offer::Offer;
+pub use route::Route;
 use semver::Version;
 use std::collections::BTreeMap;
 
@@ -23,15 +27,6 @@ pub struct Adapters<'a> {
     pub role: &'a str,
     pub mappings: &'a Mappings,
     pub offers: &'a [Offer<'a>],
-}
-
-/// The way from one version's replies to those of another major.
-pub struct Route {
-    conversions: Vec<Conversion>,
-    schema: Option<Validator>,
-    target: Version,
-    /// Changes whenever what it does to a reply may.
-    pub hash: String,
 }
 
 impl<'a> Adapters<'a> {
@@ -117,12 +112,27 @@ impl<'a> Adapters<'a> {
             }
             conversions.push(Conversion::back(source, target, &undoing(mapping(to)?, target))?);
         }
-        Ok(Route {
-            hash: hash::short(&(&conversions, target.schema())),
-            schema: target.schema().map(compile_schema).transpose()?,
-            target: target.version.clone(),
-            conversions,
+        Route::new(conversions, &target.version, target.schema())
+    }
+
+    /// The route as a golden keeps it, so that a recorded pipeline needs no file of adapters.
+    pub fn adapter(self, from: &Version, to: u64) -> Result<Adapter> {
+        let (route, target) = (self.route(from, to)?, self.highest(to)?);
+        Ok(Adapter {
+            version: target.version.clone(),
+            contract: target.definition.contract.clone(),
+            scorer: target.scorer.clone(),
+            conversions: serde_json::json!(route.conversions),
         })
+    }
+
+    /// Where `own` lacks one of `fields`, the highest major that has them all and that it can be read as.
+    pub fn major_with(self, own: &Offer, fields: &[String]) -> Option<u64> {
+        let majors = self.offers.chunk_by(|a, b| a.version.major == b.version.major);
+        let mut contracts = majors.filter_map(<[Offer]>::last).filter(|_| !own.has_all(fields));
+        let fits =
+            |it: &&Offer| it.has_all(fields) && self.leads(own.version.major, it.version.major);
+        contracts.rfind(fits).map(|it| it.version.major)
     }
 }
 
@@ -143,37 +153,4 @@ fn undoing(mapping: &Mapping, own: &Offer) -> Rules {
         }
     }
     rules
-}
-
-impl Route {
-    /// A payload, as JSON text, under the target's contract; or why it cannot be.
-    pub fn apply(&self, payload: &str) -> Result<String, String> {
-        let mut tree = tree::Tree::Text(payload.into());
-        self.conversions.iter().try_for_each(|conversion| conversion.apply(&mut tree))?;
-        let text = tree.to_string();
-        if let Some(schema) = &self.schema {
-            let value =
-                serde_json::from_str(&text).map_err(|_| "its payload cannot be validated")?;
-            if let Err(misfit) = schema.validate(&value) {
-                return Err(format!(
-                    "it does not fit the schema of {}: {}",
-                    self.target,
-                    misfit.masked_with(place(&misfit))
-                ));
-            }
-        }
-        Ok(text)
-    }
-
-    pub fn label<'a>(&'a self, label: &'a str) -> &'a str {
-        self.conversions.iter().fold(label, |label, conversion| conversion.label(label))
-    }
-}
-
-/// Names where a reply misfits, and not what it holds, so that like faults read alike.
-fn place(misfit: &jsonschema::ValidationError) -> String {
-    let pointer = misfit.instance_path().to_string();
-    let step =
-        |step: &str| if step.parse::<usize>().is_ok() { "[]".into() } else { format!(".{step}") };
-    Path::parse(&pointer.split('/').skip(1).map(step).collect::<String>()).subject()
 }

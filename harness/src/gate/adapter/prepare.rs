@@ -2,9 +2,9 @@
 
 use super::conversion::{Conversion, relabelling};
 use super::fit::Fit;
+use super::mapping::Rules;
+use super::offer::Offer;
 use crate::error::{Error, Result};
-use crate::features::compat::mapping::Rules;
-use crate::features::compat::offer::Offer;
 use crate::gate::contract::path::Path;
 use std::collections::BTreeMap;
 

@@ -1,7 +1,8 @@
 //! What one version of a role offers its consumers.
 
 use crate::gate::contract;
-use crate::role::{Definition, Scorer};
+use crate::gate::contract::path::Path;
+use crate::role::{Definition, Part, Scorer};
 use semver::Version;
 use serde_json::Value;
 use std::cell::OnceCell;
@@ -13,6 +14,7 @@ pub struct Offer<'a> {
     /// False for the role as it stands, under the version that its contract calls for.
     pub is_recorded: bool,
     pub definition: &'a Definition,
+    pub scorer: &'a Scorer,
     /// The field that holds the label.
     pub verdict_field: &'a str,
     schema: OnceCell<Option<Value>>,
@@ -26,6 +28,7 @@ impl<'a> Offer<'a> {
             version,
             is_recorded: true,
             definition,
+            scorer,
             verdict_field: scorer.field(),
             schema,
             inputs,
@@ -34,6 +37,15 @@ impl<'a> Offer<'a> {
 
     pub fn schema(&self) -> Option<&Value> {
         self.schema.get_or_init(|| self.definition.schema_essence()).as_ref()
+    }
+
+    /// Whether a step could be passed each of these. A label is passed however the reply states it.
+    pub fn has_all(&self, fields: &[String]) -> bool {
+        let has_label = !self.scorer.labels(&self.definition.contract).is_empty();
+        fields.iter().all(|field| {
+            has_label && field == Part::VERDICT
+                || self.schema().is_some_and(|it| Path::parse(field).find(it).is_some())
+        })
     }
 
     pub fn labels(&self) -> &'a [String] {

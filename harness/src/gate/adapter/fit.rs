@@ -1,9 +1,9 @@
 //! Whether the replies of one contract, once converted, fit another.
 
 use super::conversion::Conversion;
+use super::mapping::{Mapping, Rules};
+use super::offer::Offer;
 use crate::error::{Error, Result};
-use crate::features::compat::mapping::{Mapping, Rules};
-use crate::features::compat::offer::Offer;
 use crate::gate::contract::path::{Lookup, Path, PathSegment, PromisedField};
 use crate::gate::contract::schema::{self, Effect, Labels};
 use crate::gate::contract::shape::Shape;

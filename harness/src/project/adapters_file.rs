@@ -1,7 +1,7 @@
 //! `adapters/<role>.toml`
 
-use super::mapping::{Mapping, Mappings, Rules};
 use crate::error::{Error, Result};
+use crate::gate::adapter::{Mapping, Mappings, Rules};
 use crate::project::toml_file::Label;
 use crate::project::toml_file::{OneOrMore, TomlFile};
 use crate::role::parse_major;
