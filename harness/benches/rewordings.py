@@ -22,8 +22,8 @@ JUDGE_TOKENS = 3
 GATES = {
     "default": "",
     "also": 'also = ["wording"]',
-    "meaning": 'also = ["meaning"]\nignore = ["wording"]',
-    "judge": 'ignore = ["output_tokens"]\n[verdict]\njudge = "judge"',
+    "meaning": 'also = ["meaning"]\nignore = ["wording", "layout", "output_tokens"]',
+    "judge": 'ignore = ["wording", "layout", "output_tokens"]\n[verdict]\njudge = "judge"',
 }
 
 
