@@ -61,11 +61,12 @@ fn front_matter_that_is_not_yaml_is_read_key_by_key() {
         project.write(PROMPT, agent.replace(old, new));
         assert_eq!(project.result("check", 0)["behavior"], "untouched", "{new}");
     }
-    for (old, new) in [("opus", "haiku"), ("Read", "Read, Bash"), ("model:", "effort: low\nmodel:")]
-    {
+    for (old, new) in [("opus", "haiku"), ("model:", "effort: low\nmodel:")] {
         project.write(PROMPT, agent.replace(old, new));
         assert_eq!(findings(&project.result("check", 1)), ["error[unexercised-edit]"], "{new}");
     }
+    project.write(PROMPT, agent.replace("Read", "Read, Bash"));
+    assert_eq!(findings(&project.result("check", 1)), ["error[contract-addition]"]);
 }
 
 #[test]

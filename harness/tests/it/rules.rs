@@ -24,7 +24,7 @@ fn unexercised_edit_waits_for_a_person_to_choose() {
     project.write(PROMPT, format!("---\ndescription: Reviews diffs\n---\n{body}"));
     assert_eq!(project.result("check", 0)["behavior"], "untouched");
 
-    project.write(PROMPT, format!("---\ntools: Read, Bash\n---\n{body}"));
+    project.write(PROMPT, format!("---\neffort: low\n---\n{body}"));
     let result = project.result("check", 1);
     assert_eq!(result["behavior"], "undecided");
     assert_eq!(findings(&result), ["error[unexercised-edit]"]);
@@ -38,7 +38,7 @@ fn unexercised_edit_waits_for_a_person_to_choose() {
 fn partly_exercised_says_what_a_replay_left_untested() {
     let server = steady_model();
     let project = Project::recorded(&server, 50);
-    project.write(PROMPT, "---\ntools: Bash\n---\nReview it.\n");
+    project.write(PROMPT, "---\neffort: low\n---\nReview it.\n");
     assert!(findings(&project.result("check", 0)).contains(&"warning[partly-exercised]".into()));
 }
 
