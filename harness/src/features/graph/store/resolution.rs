@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::features::graph::model::similarity::{NormalName, may_be_alike};
 use crate::features::graph::model::{Entity, Resolution};
 use jiff::Timestamp;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 /// How many names are resolved in one transaction. Their keys are sorted first, so that each page
 /// of the index is met once.
@@ -110,11 +111,13 @@ impl Graph {
         if is_too_large {
             self.run("DELETE FROM lookalikes WHERE block = ?", [block])?;
         }
+        // Each is read once for the block, since the pairs grow as its square.
+        let mut names = BTreeMap::new();
         for &(_, normal, pairs) in new.iter().take(LARGEST_BLOCK + 1 - members.len()) {
             for &(other, _) in
                 members.iter().filter(|it| !is_too_large && may_be_alike(pairs, it.1))
             {
-                if self.are_alike(normal, other)? {
+                if self.are_alike([normal, other], &mut names)? {
                     self.add_lookalikes(block, normal, other)?;
                 }
             }
@@ -124,17 +127,24 @@ impl Graph {
         Ok(())
     }
 
-    fn are_alike(&self, one: i64, other: i64) -> Result<bool> {
+    fn are_alike(
+        &self,
+        normals: [i64; 2],
+        read: &mut BTreeMap<i64, Option<NormalName>>,
+    ) -> Result<bool> {
         let sql = "SELECT type, name FROM normal_names CROSS JOIN nodes ON id = node
                    WHERE normal = ? ORDER BY node DESC LIMIT 1";
-        let name = |normal: i64| {
-            self.all(sql, [normal], |row| {
-                Ok(NormalName::of(row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_str()?))
-            })
-        };
+        for normal in normals {
+            if let Entry::Vacant(entry) = read.entry(normal) {
+                let mut names = self.all(sql, [normal], |row| {
+                    Ok(NormalName::of(row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_str()?))
+                })?;
+                entry.insert(names.pop());
+            }
+        }
         // A name that has left the graph may come back, and the queue compares them again.
-        let (one, other) = (name(one)?.pop(), name(other)?.pop());
-        Ok(one.zip(other).is_none_or(|(one, other)| one.distance(&other).is_some()))
+        let [one, other] = normals.map(|normal| read[&normal].as_ref());
+        Ok(one.zip(other).is_none_or(|(one, other)| one.distance(other).is_some()))
     }
 
     fn add_lookalikes(&self, block: i64, one: i64, other: i64) -> Result<()> {
