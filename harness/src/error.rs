@@ -41,6 +41,8 @@ pub struct Error {
 pub enum Reason {
     /// The run stopped early, and its samples are kept for the next one.
     Resumable,
+    /// A call was needed, and a dry run makes none.
+    DryRun,
     ScorerFailed,
     /// Input is past a stated limit.
     PastLimit,

@@ -1,6 +1,7 @@
 //! Prints what the rule does on simulated suites, and fails if a cell breaks a promise.
 //!
-//! Words pick tables: `verdicts`, `measures`, `recorded`, `goldens`, `planner`, `agents`, `prose`. A number multiplies the trials.
+//! Words pick tables: `verdicts`, `measures`, `recorded`, `goldens`, `planner`, `agents`, `prose`.
+//! So do `harmless` and `effects`. `auto` sets `samples`, `shared` splits `false_alarms` among 20 roles, and a number multiplies the trials.
 
 #[path = "../../src/stats/tests/agents.rs"]
 mod agents;
@@ -10,6 +11,7 @@ mod prose;
 mod recorded;
 #[path = "../../src/stats/tests/replies.rs"]
 mod replies;
+mod run_effects;
 mod sheet;
 // The rest of it is the `nights` benchmark's.
 #[allow(dead_code)]
@@ -25,14 +27,25 @@ use simulation::Suite;
 use std::path::Path;
 use std::process::ExitCode;
 
-const TABLES: [&str; 7] =
-    ["verdicts", "measures", "recorded", "goldens", "planner", "agents", "prose"];
+const TABLES: [&str; 9] = [
+    "harmless", "effects", "verdicts", "measures", "recorded", "goldens", "planner", "agents",
+    "prose",
+];
 
 fn main() -> csv::Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().collect();
     let is_named = |table: &str| arguments.iter().any(|argument| argument == table);
     let is_picked = |table| is_named(table) || !TABLES.into_iter().any(is_named);
-    let mut sheet = Sheet::new(arguments.iter().find_map(|it| it.parse().ok()).unwrap_or(1.0));
+    let mut settings = role::Settings { is_auto: is_named("auto"), ..role::Settings::default() };
+    settings.false_alarms /= if is_named("shared") { 20.0 } else { 1.0 };
+    let mut sheet =
+        Sheet::new(arguments.iter().find_map(|it| it.parse().ok()).unwrap_or(1.0), settings);
+    if is_picked("harmless") {
+        sheet.harmless(harmless());
+    }
+    if is_picked("effects") {
+        sheet.run_effects(200);
+    }
     if is_picked("verdicts") {
         sheet.table("Verdicts alone", verdicts());
     }
@@ -113,6 +126,17 @@ fn verdicts() -> Vec<Row> {
     ]
 }
 
+fn harmless() -> Vec<Row> {
+    let deep = Case { origin: Origin::Recorded(20), ..Case::plain(50, 0.2, 2) };
+    vec![
+        plain(50, 0.2, 2, 5000),
+        Row { name: "The same, after `record --samples 20`".into(), case: deep, trials: 5000 },
+        plain(20, 1.0, 2, 500),
+        plain(10, 1.0, 2, 500),
+        plain(10, 1.0, 4, 500),
+    ]
+}
+
 fn measures() -> Vec<Row> {
     let rows = [
         plain(10, 0.2, 2, 100),
@@ -140,7 +164,7 @@ fn recordings(folder: &Path) -> csv::Result<Vec<Row>> {
 
 fn goldens() -> Vec<Row> {
     let origins = [
-        ("`record`", Origin::Recorded(20)),
+        ("`record`", Origin::Usual),
         ("`record --samples 10`", Origin::Recorded(10)),
         ("`accept`", Origin::Accepted),
     ];

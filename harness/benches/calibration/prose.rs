@@ -45,6 +45,8 @@ pub struct RealProse {
 
 #[derive(Clone, Copy)]
 pub struct Setup {
+    pub is_auto: bool,
+    pub false_alarms: f64,
     pub gates_terms: bool,
     /// Whether each task's ten replies are split seven to three. If not, they are drawn with replacement, to the usual depths.
     pub is_split: bool,
@@ -80,8 +82,12 @@ impl RealProse {
         trials: u32,
         rng: &mut Rng,
     ) -> (Trials, f64) {
-        let mut settings =
-            Settings { samples: if setup.is_split { 3 } else { 20 }, ..Settings::default() };
+        let mut settings = Settings {
+            samples: if setup.is_split { 3 } else { 20 },
+            is_auto: setup.is_auto && !setup.is_split,
+            false_alarms: setup.false_alarms,
+            ..Settings::default()
+        };
         settings.also.extend(setup.gates_terms.then(|| WORDING.into()));
 
         let mut silent = 0.0;
@@ -94,7 +100,11 @@ impl RealProse {
                 true => left.borrow_mut()[task].pop().expect("a task has ten replies"),
                 false => tasks[task][rng.usize(..tasks[task].len())],
             };
-            let depths = vec![if setup.is_split { 7 } else { 20 }; TASKS];
+            let depths =
+                vec![
+                    if setup.is_split || setup.is_auto { crate::stats::PROSE_DEPTH } else { 20 };
+                    TASKS
+                ];
             let usual = |task, rng: &mut Rng| draw(task, rng).plain.clone();
             let golden = Golden::of_depths(depths, &usual, 0, settings.clone(), rng);
             let edited = |task: usize, rng: &mut Rng| match planted {
@@ -105,7 +115,11 @@ impl RealProse {
                 Planted::Numbered if task < TASKS / 5 => draw(task, rng).numbered.clone(),
                 _ => usual(task, rng),
             };
-            let (comparison, calls) = golden.check(&edited, rng);
+            // Ten replies leave none for pairs.
+            let (comparison, calls) = match setup.is_split {
+                true => golden.check(&edited, rng),
+                false => golden.check_edit(&usual, &edited, rng),
+            };
             let mut measures = comparison.evidence.measures.iter();
             let warns = measures.any(|it| it.name == WORDING && !it.parts.is_empty());
             silent += f64::from(comparison.decision == Decision::Same && !warns);

@@ -24,14 +24,15 @@ pub struct Row {
 pub struct Sheet {
     /// A factor on all trials.
     effort: f64,
+    settings: Settings,
     /// A line for every cell so far.
     lines: Vec<String>,
     broken: Vec<String>,
 }
 
 impl Sheet {
-    pub fn new(effort: f64) -> Self {
-        Sheet { effort, lines: Vec::new(), broken: Vec::new() }
+    pub fn new(effort: f64, settings: Settings) -> Self {
+        Sheet { effort, settings, lines: Vec::new(), broken: Vec::new() }
     }
 
     pub fn table(&mut self, title: &str, rows: Vec<Row>) {
@@ -41,6 +42,7 @@ impl Sheet {
             | Shift: passed, % | Shift: undecided, % | Shift: calls | Vanish passed, % | Unreadable passed, %",
         );
         for Row { name, case, trials } in rows {
+            let case = Case { settings: self.settings.clone(), ..case };
             let mut run = |change, trials| {
                 let name = format!("{title}: {name} | {change:?}");
                 self.cell(name, change, trials, |trials, rng| case.trials(change, trials, rng))
@@ -69,11 +71,12 @@ impl Sheet {
     pub fn planner(&mut self, trials: u32) {
         println!("\nOne measure at a time:\n");
         heading("Change | Trials | Passed, % | Undecided, % | Calls");
+        let settings = &self.settings.clone();
         for (name, planner) in Planner::SHIFTS {
             // Each has the same limit as any harmful change.
             let run =
                 self.cell(format!("Planner | {name}"), Change::Vanish, trials, |trials, rng| {
-                    planner.trials(trials, rng)
+                    planner.trials(settings, trials, rng)
                 });
             println!("| {name} | {} | {} |", run.checks.len(), figures(&run, Same));
         }
@@ -82,6 +85,7 @@ impl Sheet {
     pub fn agents(&mut self, trials: u32) {
         println!("\nValues and tool calls:\n");
         heading("Role | Edit | Trials | Shifted, % | Passed, % | Undecided, % | Samples");
+        let settings = &self.settings.clone();
         for (name, subject, edits) in agents::CELLS {
             for &edit in [Edit::None].iter().chain(edits) {
                 // Each edit has the same limit as any harmful change.
@@ -90,7 +94,7 @@ impl Sheet {
                     _ => (Change::Vanish, trials),
                 };
                 let run = self.cell(format!("{name} | {edit:?}"), change, trials, |trials, rng| {
-                    subject.trials(30, &Settings::default(), edit, trials, rng)
+                    subject.trials(30, settings, edit, trials, rng)
                 });
                 let (trials, shifted) = (run.checks.len(), share(&run, Shifted));
                 println!("| {name} | {edit:?} | {trials} | {shifted} | {} |", figures(&run, Same));
@@ -104,7 +108,8 @@ impl Sheet {
         heading(
             "Gate | Change | Trials | Shifted, % | Passed, % | Undecided, % | Calls | Passed with no warning, %",
         );
-        let usual = Setup { gates_terms: false, is_split: false };
+        let (is_auto, false_alarms) = (self.settings.is_auto, self.settings.false_alarms);
+        let usual = Setup { is_auto, false_alarms, gates_terms: false, is_split: false };
         let (also, none) = (Setup { gates_terms: true, ..usual }, Planted::None);
         let rows: [(&str, Setup, &[Planted]); 3] = [
             ("Default", usual, &[none, OtherTopic, ScatteredTopic, Declined, Promise, Numbered]),
@@ -138,6 +143,28 @@ impl Sheet {
         }
     }
 
+    pub fn run_effects(&mut self, trials: u32) {
+        let trials = (self.effort * f64::from(trials)).ceil() as u32;
+        self.broken.extend(crate::run_effects::print(&self.settings, trials));
+    }
+
+    /// Harmless edits alone, in enough trials to pin down their calls and how often they are undecided.
+    pub fn harmless(&mut self, rows: Vec<Row>) {
+        println!("\nHarmless edits:\n");
+        heading("Suite | Trials | Golden's calls | False alarms, % | Undecided, % | Calls");
+        for Row { name, case, trials } in rows {
+            let case = Case { settings: self.settings.clone(), ..case };
+            let run = |trials, rng: &mut Rng| case.trials(Change::None, trials, rng);
+            let run = self.cell(format!("Harmless: {name} | None"), Change::None, trials, run);
+            let golden = run.mean(|check| check.golden_calls);
+            println!(
+                "| {name} | {} | {golden:.0} | {} |",
+                run.checks.len(),
+                figures(&run, Shifted)
+            );
+        }
+    }
+
     fn cell(
         &mut self,
         name: String,
@@ -152,7 +179,7 @@ impl Sheet {
         let run = run(trials, &mut Rng::with_seed(seed));
         let line =
             format!("| {name} | {trials} | {} | {} |", share(&run, Shifted), figures(&run, Same));
-        if change.breaks_its_promise(&run) {
+        if change.breaks_its_promise(&run, &self.settings) {
             self.broken.push(line.clone());
         }
         self.lines.push(line);

@@ -1,6 +1,6 @@
 //! Prints what roledrift and other gates decide on the same simulated samples.
 //!
-//! Words pick tables: `label`, `answer`, `noisy`. A number sets the trials of a shift.
+//! Words pick tables: `label`, `answer`, `noisy`. A number sets the trials of a shift, and `ours` leaves out the other gates.
 
 mod python;
 // The rest of these is the `calibration` benchmark's.
@@ -60,28 +60,30 @@ const TABLES: [Table; 3] = [
 fn main() -> io::Result<()> {
     let trials = std::env::args().find_map(|it| it.parse().ok()).unwrap_or(200usize).max(1);
     let is_named = |table: &Table| std::env::args().any(|argument| argument == table.word);
-    let mut gates = Gates::start()?;
+    let is_ours = std::env::args().any(|argument| argument == "ours");
+    let mut gates = (!is_ours).then(Gates::start).transpose()?;
     println!("Failed / undecided, in % of {trials} trials, or {} unchanged.", UNCHANGED * trials);
     for table in TABLES.iter().filter(|it| is_named(it) || !TABLES.iter().any(is_named)) {
         table.print(trials, &mut gates)?;
     }
-    gates.finish()
+    gates.map_or(Ok(()), Gates::finish)
 }
 
 impl Table {
-    fn print(&self, trials: usize, gates: &mut Gates) -> io::Result<()> {
+    fn print(&self, trials: usize, gates: &mut Option<Gates>) -> io::Result<()> {
         let mut columns = vec![self.column(None, UNCHANGED * trials, gates)?];
-        print!("\n{}:\n\n| Gate | Calls, unchanged | Unchanged |", self.title);
+        print!("\n{}:\n\n| Gate | Golden's calls | Calls, unchanged | Unchanged |", self.title);
         for (shape, size) in SHIFTS {
             columns.push(self.column(Some((shape, size)), trials, gates)?);
             print!(" {shape:?} {:.0}% |", 100.0 * size);
         }
-        println!("\n|{}", "---|".repeat(columns.len() + 2));
+        println!("\n|{}", "---|".repeat(columns.len() + 3));
         for (row, Answer { gate, .. }) in columns[0][0].iter().enumerate() {
             let mean = |column: &[Vec<Answer>], of: &dyn Fn(&Answer) -> f64| {
                 column.iter().map(|trial| of(&trial[row])).sum::<f64>() / column.len() as f64
             };
-            print!("| {gate} | {:.0} |", mean(&columns[0], &|it| it.calls.into()));
+            let golden = self.suite.tasks as u32 * golden_depth(gate);
+            print!("| {gate} | {golden} | {:.0} |", mean(&columns[0], &|it| it.calls.into()));
             for column in &columns {
                 let [failed, undecided] = [Shifted, Undecided]
                     .map(|decision| 100.0 * mean(column, &|it| f64::from(it.decision == decision)));
@@ -101,7 +103,7 @@ impl Table {
         &self,
         shift: Option<(Shape, f64)>,
         trials: usize,
-        gates: &mut Gates,
+        gates: &mut Option<Gates>,
     ) -> io::Result<Vec<Vec<Answer>>> {
         let (rng, mut column) = (&mut Rng::with_seed(1), Vec::new());
         while column.len() < trials {
@@ -115,8 +117,11 @@ impl Table {
                 };
                 side.iter().zip(&old).map(task).collect()
             });
-            let mut answers = vec![check(&labels, rng)];
-            answers.extend(gates.decide(&scores)?);
+            let seed = column.len() as u64;
+            let mut answers = Vec::from(OURS.map(|gate| check(gate, [&old, &new], &labels, seed)));
+            if let Some(gates) = gates {
+                answers.extend(gates.decide(&scores)?);
+            }
             column.push(answers);
         }
         Ok(column)
@@ -129,18 +134,30 @@ fn draw(role: &[f64], rng: &mut Rng) -> Side {
     role.iter().map(|&chance| (0..samples).map(|_| rng.f64() < chance).collect()).collect()
 }
 
-/// roledrift sees the labels alone, and takes as many of each task's as its plan asks for.
-fn check([before, after]: &[Side; 2], rng: &mut Rng) -> Answer {
-    fn in_turn(side: &Side) -> impl Fn(usize, &mut Rng) -> Observation {
-        let left = RefCell::new(Vec::from_iter(side.iter().map(|task| task.iter())));
-        move |task, _| {
-            let label = left.borrow_mut()[task].next().expect("a check takes at most `samples`");
-            Observation::of(label.to_string())
-        }
+const OURS: [&str; 2] = ["roledrift", "roledrift, auto"];
+
+/// How many of a task's earlier samples a gate reads.
+fn golden_depth(gate: &str) -> u32 {
+    match gate {
+        "rift-eval" => 1,
+        _ if gate == OURS[1] => stats::AUTO_DEPTH,
+        _ => Settings::default().samples,
     }
-    let settings = Settings::default();
-    let depths = vec![settings.samples; before.len()];
-    let golden = Golden::of_depths(depths, &in_turn(before), 0, settings, rng);
-    let (comparison, calls) = golden.check(&in_turn(after), rng);
-    Answer { gate: "roledrift".into(), calls, decision: comparison.decision }
+}
+
+/// roledrift sees the labels alone. It takes each task's shared ones first, and draws any more that it needs from `roles`.
+fn check(gate: &str, roles: [&[f64]; 2], labels: &[Side; 2], seed: u64) -> Answer {
+    let in_turn = |side: usize| {
+        let left = RefCell::new(Vec::from_iter(labels[side].iter().map(|task| task.iter())));
+        move |task: usize, rng: &mut Rng| {
+            let label = left.borrow_mut()[task].next().copied();
+            Observation::of(label.unwrap_or_else(|| rng.f64() < roles[side][task]).to_string())
+        }
+    };
+    let (old, new, rng) = (in_turn(0), in_turn(1), &mut Rng::with_seed(seed));
+    let settings = Settings { is_auto: gate == OURS[1], ..Settings::default() };
+    let golden =
+        Golden::of_depths(vec![golden_depth(gate); roles[0].len()], &old, 0, settings, rng);
+    let (comparison, calls) = golden.check_edit(&old, &new, rng);
+    Answer { gate: gate.into(), calls, decision: comparison.decision }
 }

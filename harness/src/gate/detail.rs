@@ -53,13 +53,31 @@ pub fn excerpt(text: &str) -> String {
     }
 }
 
-/// What the moved tasks did when they were replayed under the golden's own definition.
+/// What the golden's own definition did when it was replayed beside the edit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase", tag = "found", content = "why")]
 #[schemars(extend("type" = "object", "properties" = {}))]
 pub enum GoldenReplay {
     Held,
     Moved,
+    Both,
     Undecided,
     Failed(String),
+}
+
+/// What it would take to go on from an undecided check.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GoingOn {
+    /// The samples a task that the check came to.
+    pub from: u32,
+    /// For `check --samples`: about how many would settle it.
+    pub samples: u32,
+    /// The most calls that this adds.
+    pub calls: u64,
+    /// Their cost in dollars, where there are prices.
+    pub cost: Option<f64>,
+}
+
+impl GoingOn {
+    pub const MOST_SAMPLES: u32 = 10_000;
 }

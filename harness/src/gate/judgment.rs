@@ -1,13 +1,13 @@
 //! A plan and its replays to results: the bump that the evidence requires, against the one declared.
 
 use super::changes::{changes, dropped};
-use super::detail::GoldenReplay;
+use super::detail::{GoingOn, GoldenReplay};
 use super::finding::{Finding, Level, command, listed};
 use super::plan::{CarrierPlan, Plan, PriorEvidence};
 use super::result::{Behavior, RoleResult};
 use super::rules::{
-    CARRIER_DRIFTED, CONTRACT_BREAK, EVIDENCE_UNRECORDED, PARTLY_EXERCISED, UNBUMPED_EDIT,
-    UNBUMPED_SHIFT, UNDECIDED, UNEXERCISED_EDIT,
+    CARRIER_DRIFTED, CONTRACT_BREAK, EVIDENCE_UNRECORDED, GOLDEN_ALONE, PARTLY_EXERCISED,
+    UNBUMPED_EDIT, UNBUMPED_SHIFT, UNDECIDED, UNEXERCISED_EDIT,
 };
 use super::summary::{served_model_changed, withhold_blind_pass};
 use crate::role::{Api, Bump, Edits, NamedCarrier, Role, VERDICT};
@@ -115,6 +115,7 @@ fn judge_carrier(plan: &Plan, carrier: &CarrierPlan, replay: Option<RoleResult>)
         }
         _ => {}
     }
+    result.findings.extend(of_golden_replay(&result));
     if carrier.baseline.carrier.model == carrier.carrier.spec.model {
         result.findings.extend(served_model_changed(&carrier.baseline.served, &result.served));
     }
@@ -140,7 +141,12 @@ fn blame(plan: &Plan, golden_replay: Option<&GoldenReplay>) -> Finding {
             finding = CARRIER_DRIFTED
                 .finding(message)
                 .next("acceptable?", format!("{} --bump minor", accept(plan.role)), effect)
-                .next("if not:", "pin the carrier to a dated model, or mend the prompt", "");
+                .next("if not:", "pin the carrier to a dated model, or mend the prompt", "")
+                .next(
+                    "a bad hour?",
+                    format!("delete .roledrift/samples/{}/", plan.role.name),
+                    "and check again later",
+                );
         }
         Some(GoldenReplay::Failed(why)) => {
             finding.message += &format!(
@@ -150,9 +156,23 @@ fn blame(plan: &Plan, golden_replay: Option<&GoldenReplay>) -> Finding {
         Some(GoldenReplay::Undecided) => {
             finding.message += ". A replay of the golden's own definition could not rule out drift"
         }
-        Some(GoldenReplay::Held) | None => {}
+        Some(GoldenReplay::Held | GoldenReplay::Both) | None => {}
     }
     finding
+}
+
+/// What the finding about the decision leaves unsaid of the golden's own definition.
+fn of_golden_replay(result: &RoleResult) -> Option<Finding> {
+    match result.golden_replay.as_ref()? {
+        GoldenReplay::Both => {
+            let message = "the carrier has drifted too, so not all that moved is due to this change";
+            Some(CARRIER_DRIFTED.finding_at(Level::Warning, message))
+        }
+        GoldenReplay::Failed(why) if result.behavior != Behavior::Shifted => Some(GOLDEN_ALONE.finding(format!(
+            "the golden's own definition could not be replayed, so this rests on the golden alone: {why}"
+        ))),
+        _ => None,
+    }
 }
 
 fn fields_gone(plan: &Plan, result: &RoleResult) -> Finding {
@@ -249,20 +269,40 @@ fn partly_exercised(plan: &Plan, carrier: &CarrierPlan) -> Option<Finding> {
 }
 
 fn undecided(role: &Role, result: &RoleResult) -> Finding {
-    let samples = role.settings.samples;
-    let message = format!("{samples} samples a task cannot tell whether behavior shifted");
+    let samples = result.going_on.map_or(role.settings.samples, |it| it.from);
+    let message = match result.golden_replay {
+        Some(GoldenReplay::Undecided) => format!(
+            "behavior differed from the golden's, and {samples} samples a task cannot tell whether this change is why"
+        ),
+        _ => format!("{samples} samples a task cannot tell whether behavior shifted"),
+    };
     let needed = result.evidence.as_ref().and_then(|evidence| evidence.samples_to_settle);
     if needed.is_none() && result.evidence.as_ref().is_some_and(|it| it.lost.is_some()) {
         return UNDECIDED.finding("the lost attempts could hide a shift of the margin");
     }
     let finding = UNDECIDED.finding(message);
-    let finding = match needed {
-        Some(needed) => finding.next(
+    let finding = match (result.going_on, needed) {
+        (Some(GoingOn { samples, calls, cost, .. }), _) => {
+            let cost = cost.map(|it| format!(" (about ${:.2})", it.max(0.01))).unwrap_or_default();
+            let action = format!("{} --samples {samples}", command("check", &role.name));
+            finding.next(
+                "settle it:",
+                action,
+                format!("goes on from here, for up to {calls} more calls{cost}"),
+            )
+        }
+        (None, _) if matches!(result.golden_replay, Some(GoldenReplay::Failed(_))) => finding,
+        (None, Some(needed)) if role.settings.is_auto => finding.next(
+            "settle it:",
+            format!("{} --samples {needed}", command("record", &role.name)),
+            "and check again",
+        ),
+        (None, Some(needed)) => finding.next(
             "settle it:",
             format!("set samples = {needed} under [gate], then {}", command("record", &role.name)),
             "and check again",
         ),
-        None => finding.next("settle it:", "add tasks, or raise samples under [gate]", ""),
+        (None, None) => finding.next("settle it:", "add tasks, or raise samples under [gate]", ""),
     };
     finding.next("or:", format!("{} --bump minor", accept(role)), "treats it as a shift")
 }

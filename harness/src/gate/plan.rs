@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::role::{
     Api, Bump, CarrierRecord, Edition, History, NamedCarrier, Record, Renderer, Role, Task, hash,
 };
+use crate::role::{Stage, Tally};
 use crate::stats::{self, Comparison, Decision, DecisionRule, Look};
 
 pub struct Plan<'a> {
@@ -312,8 +313,24 @@ fn decide_again<'a>(
     let Some(look) = carrier_record.look.filter(|_| pairs.len() == role.tasks.len()) else {
         return PriorEvidence::Unknown;
     };
-    let rule = DecisionRule { settings: &role.settings, comparisons: look.comparisons };
-    let comparison = stats::compare(&pairs, rule, Look::After(look.rounds));
+    let mut before: Vec<Tally> = Vec::new();
+    if let Stage::Paired { is_pooled, .. } = look.stage {
+        let old_side =
+            carrier_record.old_side.as_ref().filter(|it| it.fingerprint == baseline.fingerprint);
+        for pair in &pairs {
+            let Some(fresh) = old_side.and_then(|it| it.task(pair.task)) else {
+                return PriorEvidence::Unknown;
+            };
+            before.push(if is_pooled {
+                stats::deepened(pair.before, &fresh.tally)
+            } else {
+                fresh.tally.clone()
+            });
+        }
+    }
+    let mut pairs = pairs;
+    pairs.iter_mut().zip(&before).for_each(|(pair, before)| pair.before = before);
+    let comparison = stats::compare_again(&pairs, &role.settings, look);
     match comparison.decision {
         Decision::Undecided => PriorEvidence::Unknown,
         _ => PriorEvidence::Evidence(carrier_record, Box::new(comparison)),

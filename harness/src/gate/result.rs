@@ -2,7 +2,7 @@
 
 use super::answer::{Answer, AnyAnswer};
 use super::changes::Change;
-use super::detail::{GoldenReplay, Replies, TaskOutcomes};
+use super::detail::{GoingOn, GoldenReplay, Replies, TaskOutcomes};
 use super::details::FeatureDetails;
 use super::finding::{Finding, Level};
 use super::rules::WORDING_MOVED;
@@ -136,6 +136,8 @@ pub struct RoleResult {
     pub replies: Vec<Replies>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub golden_replay: Option<GoldenReplay>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub going_on: Option<GoingOn>,
     #[serde(flatten)]
     #[schemars(skip)]
     pub details: FeatureDetails,
@@ -158,14 +160,35 @@ pub struct Expected {
     pub most_calls: u64,
     pub cost: Option<f64>,
     pub most_cost: Option<f64>,
+    /// Where no reply has measured the tokens, `cost` is a guess, and this is the least and the most that it may come to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost_range: Option<[f64; 2]>,
 }
 
 impl Expected {
+    /// This so many times over: `likely` times for what is expected, and `most` times at most.
+    pub fn times(self, likely: f64, most: f64) -> Expected {
+        Expected {
+            calls: (self.calls as f64 * likely).round() as u64,
+            most_calls: (self.most_calls as f64 * most).round() as u64,
+            cost: self.cost.map(|it| it * likely),
+            most_cost: self.most_cost.map(|it| it * most),
+            cost_range: self.cost_range.filter(|_| likely > 0.0).map(|it| it.map(|it| it * likely)),
+        }
+    }
+
     /// This, and `more`, which is due only if it is `certain`.
     pub fn and(self, more: Expected, certain: bool) -> Expected {
         let sum =
             |a: Option<f64>, b: Option<f64>| [a, b].into_iter().flatten().reduce(|a, b| a + b);
+        let ends = |it: Expected| it.cost_range.unwrap_or([it.cost.unwrap_or(0.0); 2]);
+        let both = std::array::from_fn(|at| ends(self)[at] + ends(more)[at]);
         Expected {
+            cost_range: if certain {
+                self.cost_range.or(more.cost_range).and(Some(both))
+            } else {
+                self.cost_range
+            },
             calls: self.calls + if certain { more.calls } else { 0 },
             most_calls: self.most_calls + more.most_calls,
             cost: sum(self.cost, more.cost.map(|cost| if certain { cost } else { 0.0 })),

@@ -26,7 +26,7 @@ super::finding::declare_rules! {
         "The version is below the highest recorded.",
         "Raise it.";
     CARRIER_DRIFTED = "carrier-drifted", Error, "drift.md",
-        "The moved tasks moved under the golden's own definition too, so the edit may be innocent; or `drift` found a shift. A smaller move that `drift` proves is a notice.",
+        "The golden's own definition no longer answers as it did, and fresh pairs do not blame the edit (it is a warning if they do); or `drift` found a shift. A smaller move that `drift` proves is a notice.",
         "Run `accept --bump minor`, or pin a dated model.";
     GOLDEN_REWRITTEN = "golden-rewritten", Error, "rules.md#against-a-base",
         "Under `--base`, one of the base's goldens was deleted while its role remains, or was replaced other than by upkeep.",
@@ -36,7 +36,10 @@ super::finding::declare_rules! {
         "Run `accept --bump minor`.";
     UNDECIDED = "undecided", Warning, "statistics.md",
         "The sample limit came before a decision. The command exits 3.",
-        "Raise `samples` and run `record`, add tasks, or run `accept --bump minor`.";
+        "Go on with `check --samples N`, add tasks, or run `accept --bump minor`.";
+    GOLDEN_ALONE = "golden-alone", Warning, "statistics.md#pairs",
+        "A check needed fresh pairs, and the golden's own definition could not be run, so it went by the golden alone.",
+        "Run `record --samples 20` before a model retires.";
     SERVED_MODEL_CHANGED = "served-model-changed", Warning, "carriers.md",
         "Under the same `model`, the server named a model that the golden was not recorded on.",
         "Pin a dated model.";

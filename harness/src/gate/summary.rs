@@ -59,6 +59,9 @@ pub fn summarize(
         };
         (forecast.calls, forecast.most_calls) =
             (in_calls(forecast.calls), in_calls(forecast.most_calls));
+        if let Some(deep) = &mut forecast.deep {
+            (deep.calls, deep.golden_calls) = (in_calls(deep.calls), in_calls(deep.golden_calls));
+        }
     }
     super::outline(role, None, Some(carrier_record.spent), result);
     super::routing::describe(role, carrier_record, result);

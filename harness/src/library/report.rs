@@ -112,7 +112,8 @@ fn run(project: &Project, options: &CheckOptions) -> Result<Run> {
     let names = project.select(&options.roles)?;
     let limits = Limits { max_calls: options.max_calls, ..Limits::default() };
     let (warnings, hooks) = (Warnings::default(), features::ALL.hooks());
-    let options = SequenceOptions { base: options.base.clone(), replay: options.replay };
+    let options =
+        SequenceOptions { base: options.base.clone(), replay: options.replay, samples: None };
     let run = Engine::block_on(project, &warnings, limits, async |engine| {
         engine.lock_to_read(&names).await?;
         let roles = Loaded::read_all(project, &names)?;

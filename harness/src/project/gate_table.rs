@@ -4,7 +4,7 @@ use super::toml_file::TomlFile;
 use crate::error::Result;
 use crate::role::{Edits, Settings};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -16,9 +16,8 @@ pub struct GateTable {
     /// How often a run may say `shifted` when nothing changed.
     #[schemars(range(min = 0.0001, max = 0.5))]
     false_alarms: Option<f64>,
-    /// The depth of a golden, and the most rounds a check takes.
-    #[schemars(range(min = 1, max = 10000))]
-    samples: Option<u32>,
+    /// The depth of a golden, and the most rounds that a harmless check takes. With "auto", a golden has 3 samples a task, and a check deepens both sides as far as it needs.
+    samples: Option<Samples>,
     /// The relative change in length or a numeric field that must not pass.
     #[schemars(extend("exclusiveMinimum" = 0, "exclusiveMaximum" = 10))]
     numeric_margin: Option<f64>,
@@ -40,7 +39,12 @@ impl GateTable {
         let settings = Settings {
             margin: self.margin.unwrap_or(defaults.margin),
             false_alarms: self.false_alarms.unwrap_or(defaults.false_alarms),
-            samples: self.samples.unwrap_or(defaults.samples),
+            samples: match self.samples {
+                Some(Samples::Number(samples)) => samples,
+                Some(Samples::Auto) => Settings::default().samples,
+                None => defaults.samples,
+            },
+            is_auto: self.samples.map_or(defaults.is_auto, |it| it == Samples::Auto),
             numeric_margin: self.numeric_margin.unwrap_or(defaults.numeric_margin),
             ignore: self.ignore.as_ref().unwrap_or(&defaults.ignore).clone(),
             also: self.also.as_ref().unwrap_or(&defaults.also).clone(),
@@ -51,5 +55,41 @@ impl GateTable {
             Some(flaw) => Err(file.error(&["gate", flaw.key], flaw.message()).remedy(flaw.remedy)),
             None => Ok(settings),
         }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Samples {
+    Number(u32),
+    Auto,
+}
+
+impl<'de> Deserialize<'de> for Samples {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match toml::Value::deserialize(deserializer)? {
+            // One that is out of range is refused with the range.
+            toml::Value::Integer(number) => Ok(Samples::Number(number.try_into().unwrap_or(0))),
+            toml::Value::String(word) if word.trim().eq_ignore_ascii_case("auto") => {
+                Ok(Samples::Auto)
+            }
+            other => Err(serde::de::Error::invalid_type(
+                serde::de::Unexpected::Other(other.type_str()),
+                &"a whole number without quotes, or \"auto\"",
+            )),
+        }
+    }
+}
+
+impl JsonSchema for Samples {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Samples".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": ["integer", "string"], "minimum": 1, "maximum": 10000, "pattern": "^auto$"})
     }
 }

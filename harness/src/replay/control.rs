@@ -1,4 +1,5 @@
-//! Before an edit is blamed for a shift: did the tasks move under the golden's own definition too?
+//! How release 0.1 settled the blame for a shift: did the moved tasks move under the golden's own definition too?
+//! It serves only where those samples are stored, so that an upgrade costs no call.
 
 use super::engine::Engine;
 use super::rounds;
@@ -7,6 +8,8 @@ use crate::error::Result;
 use crate::gate::{GoldenReplay, RoleResult, pairs};
 use crate::role::{CarrierRecord, Record, Role, Settings};
 use crate::stats::{self, Decision, DecisionRule, Evidence, Look, Rate};
+
+pub const PURPOSE: &str = "control";
 
 /// More of the moved tasks would cost calls and tell nothing new.
 const MOST_TASKS: usize = 30;
@@ -42,17 +45,13 @@ pub async fn replay_golden(
         widen(&mut settings, &there.evidence, &shifted);
     }
     let subject = Subject::of_golden(engine, role, golden, baseline);
-    let purpose = format!("control-{}@{}", &candidate.fingerprint()[..16], golden.identity());
+    let purpose = format!("{PURPOSE}-{}@{}", &candidate.fingerprint()[..16], golden.identity());
     let mut sampler = Sampler::new(engine, subject, tasks, &purpose)?;
-    let decided = rounds::decide(
-        &mut sampler,
-        baseline,
-        DecisionRule { settings: &settings, comparisons: 1 },
-    )
-    .await;
+    let decided =
+        decide(&mut sampler, baseline, DecisionRule { settings: &settings, comparisons: 1 }).await;
     result.add_cost_of(&sampler.result());
     result.replies.iter_mut().for_each(|it| it.before = sampler.typical_reply(&it.task));
-    result.golden_replay = Some(match decided.map(|it| it.comparison.decision) {
+    result.golden_replay = Some(match decided {
         Ok(Decision::Shifted) => GoldenReplay::Moved,
         Ok(Decision::Same) => GoldenReplay::Held,
         Ok(Decision::Undecided) => GoldenReplay::Undecided,
@@ -71,4 +70,18 @@ fn widen(settings: &mut Settings, there: &Evidence, shifted: &[&str]) {
     // So few tasks cannot hold a number to its usual margin, and need not if it did not shift.
     let widened = numbers.reduce(f64::max).unwrap_or(usual * margin / settings.margin);
     (settings.margin, settings.numeric_margin) = (margin, widened.max(usual).exp_m1());
+}
+
+async fn decide(
+    sampler: &mut Sampler<'_>,
+    baseline: &CarrierRecord,
+    rule: DecisionRule<'_>,
+) -> Result<Decision> {
+    let mut sequential = stats::SequentialTest::new(rule);
+    loop {
+        sampler.draw_to(&sequential.wanted(&rounds::paired(sampler, baseline))).await?;
+        if let Some(comparison) = sequential.look(&rounds::paired(sampler, baseline)) {
+            return Ok(comparison.decision);
+        }
+    }
 }

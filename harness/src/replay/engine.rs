@@ -206,7 +206,9 @@ impl<'a> Engine<'a> {
             return Ok(throttle);
         }
         if self.is_dry_run() {
-            return Err(Error::unfinished("a dry run makes no call"));
+            return Err(
+                Error::unfinished("a dry run makes no call").because(crate::error::Reason::DryRun)
+            );
         }
         let NamedCarrier { name, spec, connection } = named;
         let is_free = spec.api == Api::Embedded;

@@ -1,8 +1,10 @@
 //! Rounds, concurrency, retries, budget and resume: all that spends calls.
 
 mod budget;
-pub mod control;
+mod control;
 pub mod cores;
+mod drawing;
+pub mod edit;
 mod engine;
 pub mod estimate;
 pub mod meaning;

@@ -399,7 +399,8 @@ impl StepRunner<'_> {
     }
 
     fn lacking(&self, source: &ReplySource, samples: &[(&Task, Range<u32>)]) -> Result<Lacking> {
-        let mut lacking = Lacking::new(&self.model.carrier, &self.model.scoring.judge_carriers());
+        let mut lacking = Lacking::new(&self.model.carrier, &self.model.scoring.judge_carriers())
+            .of_subject(&self.model.step_path);
         for (task, rounds) in samples {
             let request =
                 self.model.renderer.trial_request(self.step, task, &self.model.carrier.spec)?;

@@ -1,24 +1,23 @@
 //! Samples of one definition on one carrier, drawn a round at a time and counted by task.
 
+use super::drawing::{self, Side};
 use super::engine::Engine;
 use super::estimate::Lacking;
 use super::meaning::WithMeaning;
 use super::pipeline::PipelineRunner;
-use super::runner::{Draw, TaskRunner, Trace};
+use super::runner::Draw;
+use super::runner::{TaskRunner, Trace};
 use super::scoring::Scoring;
 use super::single_call::SingleCall;
 use super::source::ReplySource;
 use super::throttle::Halt;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::gate::Expected;
 use crate::gate::{RoleResult, TypicalReply, excerpt};
 use crate::role::{
-    CarrierRecord, Contract, Definition, NamedCarrier, Observation, Record, Renderer, Role, Scorer,
-    SentPrompt, Spent, Tally, Task, TaskCounts, UNREADABLE,
+    CarrierRecord, Contract, Definition, NamedCarrier, Record, Renderer, Role, Scorer, SentPrompt,
+    Spent, Tally, Task, TaskCounts, UNREADABLE,
 };
-use futures_util::stream::{FuturesUnordered, StreamExt};
-use std::future::poll_fn;
-use std::task::Poll;
-use std::time::Instant;
 
 /// What is replayed, and how its replies are read.
 #[derive(Clone)]
@@ -102,16 +101,6 @@ fn stream_name(fingerprint: &str, purpose: &str) -> String {
     format!("{}-{purpose}", &fingerprint[..16])
 }
 
-/// Each sample still to draw, as a task's place and a round: all of one round before the next.
-fn slots<'a>(had: &'a [u32], wanted: &'a [u32]) -> impl Iterator<Item = (usize, u32)> + 'a {
-    let rounds = had.iter().min().copied().unwrap_or(0)..wanted.iter().max().copied().unwrap_or(0);
-    rounds.flat_map(move |round| {
-        (0..had.len())
-            .filter(move |&at| (had[at]..wanted[at]).contains(&round))
-            .map(move |at| (at, round))
-    })
-}
-
 impl<'a> Sampler<'a> {
     /// Samplers of one subject and `purpose` share their samples, also across runs. Others are independent.
     pub fn new(
@@ -133,55 +122,77 @@ impl<'a> Sampler<'a> {
         })
     }
 
+    /// Another of the same subject and tasks.
+    pub fn for_purpose(&self, purpose: &str) -> Result<Self> {
+        Sampler::new(self.engine(), self.subject.clone(), self.tasks.clone(), purpose)
+    }
+
     /// Draws until each task has as many samples as `wanted` says.
     pub async fn draw_to(&mut self, wanted: &[u32]) -> Result<()> {
-        let Sampler { subject, runner, source, tasks, tallies, typical, .. } = self;
-        let (runner, source) = (&**runner, &*source);
-        let had: Vec<u32> = tallies.iter().map(Tally::samples).collect();
-        let missing =
-            wanted.iter().zip(&had).map(|(wanted, had)| u64::from(wanted.saturating_sub(*had)));
-        let (Subject { role, carrier, .. }, progress) = (&*subject, source.engine.progress);
-        progress.begin(&format!("{role} on {}", carrier.name), missing.sum());
-        let mut slots = slots(&had, wanted);
-        let (started, halt) = (Instant::now(), Halt::default());
-        let (carriers, mut drawing) = (runner.carriers(), FuturesUnordered::new());
-        loop {
-            let width = window(source.engine, &carriers);
-            while drawing.len() < width && halt.check().is_ok() {
-                let Some((at, round)) = slots.next() else { break };
-                let draw = Draw { source, task: tasks[at], round, halt: &halt };
-                drawing.push(async move { (at, round, observe(runner, draw).await) });
-            }
-            // The first call that the store cannot answer opens a throttle, which widens the window.
-            let next = poll_fn(|context| match drawing.poll_next_unpin(context) {
-                Poll::Pending if window(source.engine, &carriers) > width => Poll::Ready(None),
-                polled => polled.map(Some),
-            });
-            match next.await {
-                Some(Some((at, round, Ok((observation, trace))))) => {
-                    tallies[at].lost +=
-                        source.end_sample(&tasks[at].id, round, &observation.outcome);
-                    let outcome = observation.outcome.clone();
-                    tallies[at].add(observation);
-                    if tallies[at].commonest() == Some(&outcome) {
-                        typical[at] = trace;
-                    }
-                }
-                Some(Some((_, _, Err(error)))) => halt.set(error),
-                Some(None) => break,
-                None => continue,
-            }
-            progress.advance();
+        Sampler::draw_together(std::slice::from_mut(self), wanted).await.map_err(|(_, error)| error)
+    }
+
+    /// The same for samplers of the same tasks, with each task's calls side by side. An error comes with its sampler's place.
+    pub async fn draw_together(
+        samplers: &mut [Self],
+        wanted: &[u32],
+    ) -> Result<(), (usize, Error)> {
+        let Subject { role, carrier, .. } = &samplers[samplers.len() - 1].subject;
+        let what = format!("{role} on {}", carrier.name);
+        let mut sides = Vec::new();
+        for Sampler { runner, source, tasks, tallies, typical, .. } in samplers {
+            sides.push(Side { runner: &**runner, source, tasks, tallies, typical });
         }
-        progress.end();
-        source.ledger.borrow_mut().seconds += started.elapsed().as_secs_f64();
-        halt.check()
+        drawing::draw(&what, &mut sides, wanted).await
+    }
+
+    /// The bill for `likely` more samples, and for `most`, of the tasks in turn.
+    pub fn price_of(&self, likely: u64, most: u64, golden: &CarrierRecord) -> Result<Expected> {
+        let unstored = Vec::from_iter(self.tasks.iter().map(|it| (*it, u32::MAX - 1..u32::MAX)));
+        let round = self.lacking_of(&unstored)?.expected(u64::MAX, Some(golden));
+        let rounds = |samples: u64| samples as f64 / self.tasks.len().max(1) as f64;
+        Ok(round.times(rounds(likely), rounds(most)))
+    }
+
+    /// How many rounds are stored with at least so many calls each.
+    pub fn stored_rounds(&self, calls: usize) -> u32 {
+        self.source.stored_rounds(calls)
+    }
+
+    /// All that a sample may call.
+    pub fn carriers(&self) -> Vec<&NamedCarrier> {
+        self.runner.carriers()
+    }
+
+    /// Whether one of its carriers has turned a request down for good.
+    pub fn was_rejected(&self) -> bool {
+        let mut throttles =
+            self.carriers().into_iter().filter_map(|it| self.engine().opened_throttle(it));
+        throttles.any(|it| it.has_rejected.get())
     }
 
     /// The calls that [`Sampler::draw_to`] would have to pay for.
     pub fn lacking(&self, wanted: &[u32]) -> Result<Lacking> {
         let rounds = self.tallies.iter().zip(wanted).map(|(had, &wanted)| had.samples()..wanted);
-        self.runner.lacking(&self.source, &Vec::from_iter(self.tasks.iter().copied().zip(rounds)))
+        self.lacking_of(&Vec::from_iter(self.tasks.iter().copied().zip(rounds)))
+    }
+
+    fn lacking_of(&self, samples: &[(&Task, std::ops::Range<u32>)]) -> Result<Lacking> {
+        let lacking = self.runner.lacking(&self.source, samples)?;
+        Ok(lacking.measured_by(&self.source.ledger.borrow().steady_totals()))
+    }
+
+    /// In a dry run, reads the first stored replies, so that [`Sampler::lacking`] goes by their tokens.
+    pub async fn read_stored(&self) {
+        const ENOUGH: usize = 200;
+        let rounds = 0..self.stored_rounds(1);
+        for (task, round) in
+            rounds.flat_map(|round| self.tasks.iter().map(move |it| (*it, round))).take(ENOUGH)
+        {
+            // One that is not stored whole fails, and has still shown what there is of it.
+            let draw = Draw { source: &self.source, task, round, halt: &Halt::default() };
+            drop(self.runner.sample(draw).await);
+        }
     }
 
     pub fn carrier(&self) -> &NamedCarrier {
@@ -219,6 +230,10 @@ impl<'a> Sampler<'a> {
         }
         let mut ledger = self.source.ledger.borrow_mut();
         ledger.add(paid);
+        carrier_record
+            .totals
+            .iter()
+            .for_each(|(key, it)| ledger.totals.entry(key.clone()).or_default().add(it));
         ledger
             .sent
             .extend(carrier_record.tasks.first().map_or("", |it| &it.id), &carrier_record.sent);
@@ -275,6 +290,7 @@ impl<'a> Sampler<'a> {
             served,
             spent,
             sent: self.sent(),
+            totals: source.ledger.borrow().totals.clone(),
             longest_inputs: source.ledger.borrow().longest_inputs.clone(),
             tasks: self.tasks.iter().zip(tallies).map(counts).collect(),
             ..CarrierRecord::empty(&subject.carrier, fingerprint.clone())
@@ -286,9 +302,17 @@ impl<'a> Sampler<'a> {
         self.source.ledger.borrow().paid_calls > 0
     }
 
-    /// Call before the first draw. See [`ReplySource::renew_if_outdated`].
+    /// Call before the first draw. See [`ReplySource::is_outdated`].
     pub fn renew_if_outdated(&self) -> Result<()> {
-        self.source.renew_if_outdated()
+        Sampler::renew_together(std::slice::from_ref(self))
+    }
+
+    /// Starts them all anew if one is outdated, since the calls of a pair belong together.
+    pub fn renew_together(samplers: &[Self]) -> Result<()> {
+        match samplers.iter().any(|it| it.source.is_outdated()) {
+            true => samplers.iter().try_for_each(|it| it.source.renew()),
+            false => Ok(()),
+        }
     }
 
     /// The share of its samples with an empty reply, where that looks like an outage: it is `least` more than
@@ -326,16 +350,4 @@ impl<'a> Sampler<'a> {
     pub fn repurpose(self, purpose: &str) -> Result<()> {
         self.source.rename(stream_name(&self.fingerprint, purpose))
     }
-}
-
-/// How many samples to have under way: more than the carriers take at once, so that a call
-/// which is waiting to retry leaves no slot idle.
-fn window(engine: &Engine, carriers: &[&NamedCarrier]) -> usize {
-    let throttles = carriers.iter().filter_map(|it| engine.opened_throttle(it));
-    throttles.map(|it| 2 * it.concurrency).sum::<usize>().max(4)
-}
-
-async fn observe(runner: &dyn TaskRunner, draw: Draw<'_>) -> Result<(Observation, Trace)> {
-    let sample = runner.sample(draw).await?;
-    Ok((sample.observation?, sample.trace))
 }

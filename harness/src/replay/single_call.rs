@@ -16,7 +16,7 @@ pub struct SingleCall<'a> {
     pub renderer: Renderer<'a>,
     pub scoring: Scoring<'a>,
     /// In a pipeline, the step's id after those of the steps that it is nested in. Else empty.
-    step_path: String,
+    pub step_path: String,
     unreplayable: Option<Error>,
 }
 
@@ -67,7 +67,8 @@ impl TaskRunner for SingleCall<'_> {
     }
 
     fn lacking(&self, source: &ReplySource, samples: &[(&Task, Range<u32>)]) -> Result<Lacking> {
-        let mut lacking = Lacking::new(&self.carrier, &self.scoring.judge_carriers());
+        let mut lacking =
+            Lacking::new(&self.carrier, &self.scoring.judge_carriers()).of_subject(&self.step_path);
         for (task, rounds) in samples {
             let request = self.renderer.request(task, &self.carrier.spec)?;
             for round in rounds.clone() {

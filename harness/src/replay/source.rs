@@ -1,9 +1,11 @@
 //! Replies for one stream: from the store where they are, and from a carrier where not.
 
 use super::engine::Engine;
+use super::estimate::{judge_key, subject_key};
 use super::throttle::Halt;
 use crate::error::{Error, Result};
 use crate::gate::RoleResult;
+use crate::role::CallTotals;
 use crate::role::{FirstPrompts, Lost, NamedCarrier, Reply, Request, Spent, UNREADABLE, hash};
 use crate::store::{CallId, LostAttempt, Sample, Stream};
 use std::cell::RefCell;
@@ -84,6 +86,10 @@ pub struct Ledger {
     pub served: BTreeSet<String>,
     pub longest_inputs: BTreeMap<String, u64>,
     pub sent: FirstPrompts,
+    /// By caller.
+    pub totals: BTreeMap<String, CallTotals>,
+    /// The same from each caller's first cached reply on. Those before it paid to fill the cache, which is paid once.
+    warm: BTreeMap<String, CallTotals>,
 }
 
 impl Ledger {
@@ -93,6 +99,27 @@ impl Ledger {
             step,
             reply.usage.map(|it| it.input).filter(|it| *it > 0).unwrap_or(guess),
         );
+    }
+
+    fn note_totals(&mut self, call: Call, reply: &Reply) {
+        let Some(totals) =
+            CallTotals::of(&call.carrier.spec.model, call.request, reply, call.calls_in(reply))
+        else {
+            return;
+        };
+        let key = match call.caller {
+            Caller::Subject(step_path) => subject_key(step_path),
+            Caller::Judge(_) => judge_key(call.carrier),
+        };
+        if totals.tokens.cached > 0 || self.warm.contains_key(&key) {
+            self.warm.entry(key.clone()).or_default().add(&totals);
+        }
+        self.totals.entry(key).or_default().add(&totals);
+    }
+
+    /// What each caller's next calls are likely to take.
+    pub fn steady_totals(&self) -> BTreeMap<String, CallTotals> {
+        self.totals.clone().into_iter().chain(self.warm.clone()).collect()
     }
 
     pub fn note_tokens(&mut self, step: &str, tokens: u64) {
@@ -150,6 +177,7 @@ impl<'a> ReplySource<'a> {
             if calls == 0 { Spent::default() } else { Spent::on_call(&reply, milliseconds) };
         spent.calls = calls;
         ledger.spent += spent;
+        ledger.note_totals(call, &reply);
         if matches!(call.caller, Caller::Subject(_)) {
             ledger.own += spent;
             ledger.sent.note(call.round, call.task, &reply);
@@ -178,15 +206,21 @@ impl<'a> ReplySource<'a> {
         Lost::of_sample(mishaps.lost_attempts)
     }
 
-    /// Starts the stream anew if it lost attempts under a `timeout` or `concurrency` that has since
-    /// been changed. To redraw only the lost ones would favor the replies that came in time.
-    pub fn renew_if_outdated(&self) -> Result<()> {
+    /// Whether the stream lost attempts under a `timeout` or `concurrency` that has since been changed.
+    /// It must then start anew: to redraw only the lost ones would favor the replies that came in time.
+    pub fn is_outdated(&self) -> bool {
         let carriers = || self.engine.project.carriers.values();
-        if self.stream.borrow().lost().any(|lost| carriers().any(|it| lost.is_outdated_by(it))) {
-            self.set_aside_from(0)?;
-            self.stream.borrow_mut().forget_from(0);
-        }
+        self.stream.borrow().lost().any(|lost| carriers().any(|it| lost.is_outdated_by(it)))
+    }
+
+    pub fn renew(&self) -> Result<()> {
+        self.set_aside_from(0)?;
+        self.stream.borrow_mut().forget_from(0);
         Ok(())
+    }
+
+    pub fn stored_rounds(&self, calls: usize) -> u32 {
+        self.stream.borrow().rounds(calls)
     }
 
     pub fn set_aside_from(&self, offset: u64) -> Result<()> {

@@ -39,6 +39,8 @@ pub struct Throttle {
     first: tokio::sync::Mutex<()>,
     /// Why no call can succeed, so that the next role does not try again.
     dead: RefCell<Option<Error>>,
+    /// Whether it has turned a request down for good.
+    pub has_rejected: Cell<bool>,
 }
 
 pub struct TimedReply {
@@ -93,6 +95,7 @@ impl Throttle {
             longest_run: Cell::default(),
             first: Default::default(),
             dead: RefCell::default(),
+            has_rejected: Cell::default(),
         }
     }
 
@@ -238,6 +241,7 @@ impl Throttle {
 
     fn give_up(&self, task: &str, failure: CallError, attempts: u32) -> Error {
         let CallError { kind, message, remedy, .. } = failure;
+        self.has_rejected.update(|it| it || kind == Fault::Rejected);
         let is_down = kind == Fault::Fatal || (kind != Fault::Rejected && self.answers.get() == 0);
         let what = match kind {
             Fault::Fatal => "cannot be used".to_owned(),

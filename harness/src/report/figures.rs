@@ -213,7 +213,11 @@ pub fn bill(result: &RoleResult) -> String {
 pub fn expected(expected: &Expected) -> String {
     let priced =
         |cost: Option<f64>| cost.map(|it| format!(" (about {})", dollars(it))).unwrap_or_default();
-    let likely = format!("{}{}", plural(expected.calls, "call"), priced(expected.cost));
+    let range = expected.cost_range.map(|[low, high]| {
+        format!(" ({} to {}, until some replies are stored)", dollars(low), dollars(high))
+    });
+    let likely =
+        format!("{}{}", plural(expected.calls, "call"), range.unwrap_or(priced(expected.cost)));
     if expected.calls == expected.most_calls {
         return likely;
     }
@@ -229,6 +233,18 @@ pub fn moved(result: &RoleResult) -> Option<String> {
     let tasks = result.evidence.as_ref().filter(|_| !result.moved.is_empty())?.tasks;
     let names = listed(result.moved.iter().map(|moved| &moved.task));
     Some(format!("{} of {}: {names}", result.moved.len(), plural(tasks, "task")))
+}
+
+/// When a deep golden pays for itself.
+pub fn deep_golden(role: &str, deep: crate::stats::DeepGolden) -> String {
+    format!(
+        "after {}, with a deep golden: {} --samples {} takes {} more calls, and a check then about {}",
+        plural(deep.checks, "check"),
+        crate::gate::command("record", role),
+        deep.samples,
+        deep.golden_calls,
+        deep.calls
+    )
 }
 
 /// What a golden lets a check detect, and for how many calls.

@@ -191,6 +191,9 @@ pub fn rows(result: &RoleResult, views: Views) -> Vec<LabelledRow> {
             rows.extend(golden.accuracy.map(|accuracy| row("correct", percent(accuracy))));
         }
         rows.push(row("detects", figures::forecast(golden)));
+        rows.extend(
+            golden.forecast.deep.map(|it| row("cheaper", figures::deep_golden(&result.role, it))),
+        );
         let tosses = &golden.forecast.coin_tosses;
         if !tosses.is_empty() {
             let count = plural(tosses.len(), "task");

@@ -1,6 +1,7 @@
 //! The domain's types. No I/O.
 
 mod artifact;
+mod call_totals;
 mod carrier;
 pub mod catalog;
 mod consumer;
@@ -40,6 +41,7 @@ mod version;
 mod wording;
 
 pub use artifact::{Adaptation, Artifact, Details};
+pub use call_totals::CallTotals;
 pub use carrier::{
     Api, CarrierSpec, Connection, DEFAULT_EMBEDDER, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier,
     Prices, Stdin,
@@ -64,7 +66,9 @@ pub use parts::{
 pub use passing::{Passed, shown};
 pub use pipeline::{OVERSIZED, SKIPPED, is_answer};
 pub use program::Program;
-pub use record::{CarrierRecord, DecidedAt, Head, History, Patch, Record, Spent, TaskCounts};
+pub use record::{
+    CarrierRecord, DecidedAt, Head, History, Patch, Record, Spent, Stage, TaskCounts,
+};
 pub use release::{Release, Stamp, draft};
 pub use relocation::{Relocation, is_in_name};
 pub use render::Renderer;

@@ -1,5 +1,6 @@
 //! A recorded version: a golden, or a patch with its evidence.
 
+use super::call_totals::CallTotals;
 use super::{
     CarrierSpec, Definition, NamedCarrier, Reply, Scorer, SentPrompt, Settings, Tally, Usage, hash,
     is_default,
@@ -56,12 +57,18 @@ pub struct CarrierRecord {
     /// For each step of a pipeline, the most tokens that one call sent it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub longest_inputs: BTreeMap<String, u64>,
+    /// What the calls of the role, or of each step, and of its judges took. Estimates go by it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub totals: BTreeMap<String, CallTotals>,
     /// Under `through`, the first few prompts that the program sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sent: Vec<SentPrompt>,
     /// For a patch's counts, the look at which they were decided.
     #[serde(default, skip_serializing_if = "is_default")]
     pub look: Option<DecidedAt>,
+    /// Where those were decided on pairs, the samples of the golden's own definition.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub old_side: Option<Box<CarrierRecord>>,
     /// Sorted by id. Empty for a patch whose requests are the golden's own.
     pub tasks: Vec<TaskCounts>,
 }
@@ -72,6 +79,23 @@ pub struct DecidedAt {
     pub rounds: u32,
     /// How many comparisons shared the false-alarm budget.
     pub comparisons: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stage: Stage,
+}
+
+/// The part of a check that a look belongs to. `shares` looks split that part's false alarms.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// The candidate alone, up to the suite's `samples`.
+    #[default]
+    Golden,
+    /// The same under `auto`, up to the golden's depth.
+    Deep { depth: u32 },
+    /// The same against a golden of a few samples.
+    Shallow { shares: u32 },
+    /// Whole rounds of pairs, pooled with all that came before them or not.
+    Paired { shares: u32, is_last: bool, is_pooled: bool },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,6 +157,7 @@ impl CarrierRecord {
     }
 
     pub fn drop_ungated_prose(&mut self, settings: &Settings) {
+        self.old_side.iter_mut().for_each(|it| it.drop_ungated_prose(settings));
         settings
             .drop_ungated_prose(&mut Vec::from_iter(self.tasks.iter_mut().map(|it| &mut it.tally)));
     }

@@ -45,6 +45,9 @@ pub struct Settings {
     pub false_alarms: f64,
     /// The depth of a golden, and the most rounds a check takes.
     pub samples: u32,
+    /// Whether `samples` was `"auto"`: a golden is shallow, and a check deepens both sides. All else goes by the usual number.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_auto: bool,
     /// The relative change in a number that must not pass.
     #[serde(skip_serializing_if = "is_default_numeric_margin")]
     pub numeric_margin: f64,
@@ -72,6 +75,7 @@ impl Default for Settings {
             margin: 0.10,
             false_alarms: 0.01,
             samples: 20,
+            is_auto: false,
             numeric_margin: NUMERIC_MARGIN,
             ignore: BTreeSet::new(),
             also: BTreeSet::new(),
@@ -160,7 +164,11 @@ impl Settings {
         } else if !(1e-4..=0.5).contains(&self.false_alarms) {
             flaw("false_alarms", "from 0.0001 to 0.5", "it is a share: write 0.01 for 1%")
         } else if !(1..=10_000).contains(&self.samples) {
-            flaw("samples", "from 1 to 10000", "20 suits most roles")
+            flaw(
+                "samples",
+                "from 1 to 10000",
+                "20 suits most roles, and \"auto\" draws only as many as a check needs",
+            )
         } else if !(self.numeric_margin > 0.0 && self.numeric_margin < 10.0) {
             flaw("numeric_margin", "above 0 and below 10", "it is a share: write 0.25 for 25%")
         } else if !self.also.iter().all(|name| MEASURE_NAMES.contains(&name.as_str())) {

@@ -1,9 +1,12 @@
 //! How far each size may lie from its estimate.
 
+use super::Look;
 use super::table::{Tables, TaskTable};
 
 /// Standard errors in a bound. The `calibration` benchmark measures the misses that it leaves.
 pub const Z: f64 = 2.0;
+/// The same at a look at pairs. Those are many, and a shift is slow to be proven on them, so each must miss less.
+const Z_OF_PAIRS: f64 = 2.5;
 
 /// The sampling noise of a mean over tasks, as sums over those tasks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,6 +35,13 @@ impl Noise {
         Noise { variance: self.variance.max(change.abs() * self.weight), ..self }
     }
 
+    /// Scaling the noise gives the radius that more standard errors would.
+    fn at_look(self, look: Look) -> Noise {
+        let scale =
+            if matches!(look, Look::Paired { .. }) { (Z_OF_PAIRS / Z).powi(2) } else { 1.0 };
+        Noise { variance: self.variance * scale, weight: self.weight * scale, ..self }
+    }
+
     /// Churn is noisier the larger it is.
     pub fn at_churn(self, churn: f64) -> Noise {
         Noise { variance: self.variance + churn.max(0.0) * self.weight, ..self }
@@ -49,6 +59,11 @@ pub struct Noises {
 impl Noises {
     /// The noise if each side of each task had at least `depth` samples; 0 takes them as they are.
     pub fn of(tables: &Tables, margin: f64, depth: u32) -> Self {
+        Noises::at(tables, margin, depth, Look::Only)
+    }
+
+    /// The same, as it is bounded at `look`.
+    pub fn at(tables: &Tables, margin: f64, depth: u32, look: Look) -> Self {
         let mut rates = vec![0.0; tables.outcomes.len()];
         let (mut weight, mut churn, mut agreement) = (0.0, 0.0, 0.0);
         let mut accuracy = Noise::default();
@@ -68,9 +83,11 @@ impl Noises {
                 squares += p * p;
                 cubes += p * p * p;
             }
-            weight += w;
+            // A shift adds no more than the shallower side's variance. The sum of both is room to spare, which only a deep golden can afford.
+            let unseen = if look.is_of_even_sides() { (1.0 / n).max(w - 1.0 / n) } else { w };
+            weight += unseen;
             if table.has_expected {
-                accuracy.weight += w;
+                accuracy.weight += unseen;
             }
             churn += (w * spread) * (w * spread) / 2.0;
             agreement += if n > 1.0 {
@@ -80,10 +97,12 @@ impl Noises {
                 disagreement(table)
             };
         }
-        let noise = |variance| Noise { variance, weight, tasks: tables.tasks.len() as f64 };
+        let noise =
+            |variance| Noise { variance, weight, tasks: tables.tasks.len() as f64 }.at_look(look);
         Noises {
             rates: rates.into_iter().map(noise).collect(),
-            accuracy: accuracy_tasks(tables, margin).map(|tasks| Noise { tasks, ..accuracy }),
+            accuracy: accuracy_tasks(tables, margin)
+                .map(|tasks| Noise { tasks, ..accuracy }.at_look(look)),
             churn: noise(churn),
             agreement: noise(agreement),
         }

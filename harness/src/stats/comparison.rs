@@ -31,6 +31,10 @@ pub enum Look {
     Only,
     /// The look after this many rounds: one of `looks(settings.samples)`.
     After(u32),
+    /// One of `shares` looks at the candidate against a shallow golden. Pairs follow the last of them.
+    Shallow { shares: u32 },
+    /// One of `shares` looks at pairs.
+    Paired { shares: u32, is_last: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -236,8 +240,31 @@ pub struct Forecast {
     pub detectable: f64,
     /// About how many calls the check of a harmless edit takes.
     pub calls: u64,
-    /// The most calls that a check can take.
+    /// The most calls that a check can take, before any that settle the blame for a shift.
     pub most_calls: u64,
+    /// Under `samples = "auto"`, where a deep golden would pay for itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deep: Option<DeepGolden>,
     /// Tasks whose two commonest outcomes are nearly as likely as each other.
     pub coin_tosses: Vec<String>,
+}
+
+/// What deepening a shallow golden would cost, and save.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DeepGolden {
+    /// For `record --samples`.
+    pub samples: u32,
+    /// The calls that this would take.
+    pub golden_calls: u64,
+    /// About how many calls a harmless check would take then.
+    pub calls: u64,
+    /// After so many checks, it has been the cheaper way.
+    pub checks: u64,
+}
+
+impl Look {
+    /// Whether the sides are deepened alike, in whole rounds.
+    pub(super) fn is_of_even_sides(self) -> bool {
+        matches!(self, Look::Shallow { .. } | Look::Paired { .. })
+    }
 }

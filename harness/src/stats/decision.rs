@@ -23,7 +23,7 @@ pub fn compare(pairs: &[Pair], rule: DecisionRule, look: Look) -> Comparison {
         return Comparison { decision: Undecided, evidence, moved: Vec::new() };
     }
     let settings = rule.settings;
-    let sizes = Sizes::of(&tables, settings.margin);
+    let sizes = Sizes::at(&tables, settings.margin, look);
     let (labels, series) = (loss::at_risk(&tables, settings.margin), Series::all(pairs, settings));
 
     let prose = prose_tests(pairs, settings);
@@ -189,8 +189,10 @@ impl TestFamilies<'_> {
     fn measure(&mut self, all: &[Series], level: f64, pairs: &[Pair]) -> Measured {
         let settings = self.settings;
         let level = level / all.iter().filter(|it| it.takes_budget).count() as f64;
-        let mut positions: Vec<_> =
-            all.iter().map(|it| (it, it.margin_position(settings, self.is_last))).collect();
+        let mut positions: Vec<_> = all
+            .iter()
+            .map(|it| (it, it.margin_position(settings, self.look, self.is_last)))
+            .collect();
         positions.sort_by(|a, b| b.1.bound.total_cmp(&a.1.bound));
         let (gated, ungated): (Vec<_>, Vec<_>) = positions.iter().partition(|(it, _)| it.is_gated);
         let shifted = gated.iter().filter(|(it, at)| at.is_large && it.rejects(level, self.look));

@@ -1,5 +1,6 @@
 //! What a golden says about the checks to come, found by simulating harmless edits on it.
 
+use super::depth::{Schedule, lacks_depth, sees_rare_labels};
 use super::quiet::wavers;
 use super::rng::SeededRng;
 use super::sequential::Depths;
@@ -7,6 +8,7 @@ use super::series::Series;
 use super::sizes::{Sizes, self_agreement};
 use super::table::{Tables, TaskTable};
 use super::{DecisionRule, Forecast, Pair, critical, looks, loss, wanted};
+use super::{DeepGolden, Look};
 use crate::role::{Settings, Tally};
 use std::collections::BTreeMap;
 use std::iter::once;
@@ -19,6 +21,39 @@ const IN_TEN: usize = 9;
 
 /// Only each pair's `before` is read.
 pub fn forecast(golden: &[Pair], rule: DecisionRule) -> Forecast {
+    let mut forecast = as_recorded(golden, rule);
+    forecast.deep = deep_golden(golden, rule, forecast.calls);
+    forecast
+}
+
+/// What a golden of the usual depth would save on checks that now take `calls`.
+fn deep_golden(golden: &[Pair], rule: DecisionRule, calls: u64) -> Option<DeepGolden> {
+    if !lacks_depth(golden, rule.settings) || calls <= golden.len() as u64 {
+        return None;
+    }
+    let samples = rule.settings.samples;
+    let repeated = |pair: &Pair| {
+        let mut tally = pair.before.clone();
+        while (1..samples).contains(&tally.samples()) {
+            tally.absorb(pair.before);
+        }
+        tally
+    };
+    let tallies: Vec<Tally> = golden.iter().map(repeated).collect();
+    let deep: Vec<Pair> =
+        golden.iter().zip(&tallies).map(|(it, before)| Pair { before, ..*it }).collect();
+    let then = as_recorded(&deep, rule).calls;
+    let golden_calls: u64 =
+        golden.iter().map(|it| u64::from(samples.saturating_sub(it.before.samples()))).sum();
+    (then < calls).then(|| DeepGolden {
+        samples,
+        golden_calls,
+        calls: then,
+        checks: golden_calls.div_ceil(calls - then),
+    })
+}
+
+fn as_recorded(golden: &[Pair], rule: DecisionRule) -> Forecast {
     let nothing = Tally::default();
     let fresh: Vec<Pair> = golden.iter().map(|&pair| Pair { after: &nothing, ..pair }).collect();
     let truth = GoldenModel::of(golden, rule.settings);
@@ -26,14 +61,24 @@ pub fn forecast(golden: &[Pair], rule: DecisionRule) -> Forecast {
         let depths = wanted(&fresh, rule, rounds);
         SimulatedLook { calls: depths.iter().copied().map(u64::from).sum(), depths }
     };
-    let stages: Vec<SimulatedLook> = looks(rule.settings.samples).into_iter().map(stage).collect();
-    let most_calls = stages.last().map_or(0, |stage| stage.calls);
+    let schedule = Schedule::of(golden, rule.settings);
+    let stages = |rounds| Vec::from_iter(looks(rounds).into_iter().map(stage));
+    let paired = if rule.settings.is_auto { stages(schedule.paired) } else { Vec::new() };
+    let plan = SimulatedPlan { alone: stages(schedule.alone), paired, schedule };
+    let calls = |stages: &[SimulatedLook]| stages.last().map_or(0, |stage| stage.calls);
+    let most_calls = calls(&plan.alone) + 2 * calls(&plan.paired);
 
     let coin_tosses = golden.iter().filter(|pair| is_coin_toss(pair.before));
     let mut coin_tosses: Vec<String> = coin_tosses.map(|pair| pair.task.to_owned()).collect();
     coin_tosses.sort_unstable();
     if golden.is_empty() || truth.outcomes.tasks.len() < golden.len() {
-        return Forecast { detectable: 1.0, calls: most_calls, most_calls, coin_tosses };
+        return Forecast {
+            detectable: 1.0,
+            calls: most_calls,
+            most_calls,
+            deep: None,
+            coin_tosses,
+        };
     }
 
     let mut rng = SeededRng::seeded_by(&truth.outcomes.tasks);
@@ -41,12 +86,13 @@ pub fn forecast(golden: &[Pair], rule: DecisionRule) -> Forecast {
     let parts = truth.series.iter().filter(|it| it.part.is_named()).count();
     let count = (SIMULATED_TASKS / golden.len() / (1 + parts / 4)).clamp(1, MOST_SIMULATIONS);
     let mut simulations: Vec<Simulation> =
-        (0..count).map(|_| simulate(&truth, &stages, rule.settings, &mut rng)).collect();
+        (0..count).map(|_| simulate(&truth, &plan, rule.settings, &mut rng)).collect();
     simulations.sort_by(|a, b| a.last_bound.total_cmp(&b.last_bound));
     Forecast {
         detectable: simulations[count * IN_TEN / 10].last_bound,
         calls: simulations.iter().map(|one| one.calls).sum::<u64>().div_ceil(count as u64),
         most_calls,
+        deep: None,
         coin_tosses,
     }
 }
@@ -71,6 +117,13 @@ struct SimulatedLook {
     calls: u64,
     /// In the order of the golden.
     depths: Vec<u32>,
+}
+
+struct SimulatedPlan {
+    alone: Vec<SimulatedLook>,
+    /// Empty where a harmless check draws no pair.
+    paired: Vec<SimulatedLook>,
+    schedule: Schedule,
 }
 
 struct Simulation {
@@ -114,6 +167,26 @@ impl<'a> GoldenModel<'a> {
         GoldenModel { outcomes, series, slots }
     }
 
+    /// `depths` gives, for a task's place, the samples before beyond the golden's, and those after.
+    fn deepen(
+        &self,
+        drawn: &mut SimulatedSamples,
+        depths: impl Fn(usize) -> [u32; 2],
+        rng: &mut SeededRng,
+    ) {
+        self.each(drawn, |table, truth, slot| {
+            let [more, after] = depths(slot.place).map(|it| f64::from(it) * slot.share);
+            while f64::from(table.before - truth.before) < more {
+                table.cells[sample(truth, rng)].before += 1;
+                table.before += 1;
+            }
+            while f64::from(table.after) < after {
+                table.cells[sample(truth, rng)].after += 1;
+                table.after += 1;
+            }
+        });
+    }
+
     /// Calls `draw` with each table of a simulation, and the table and slot that it is drawn from.
     fn each(
         &self,
@@ -139,7 +212,7 @@ struct SimulatedSamples<'a> {
 
 fn simulate(
     truth: &GoldenModel,
-    stages: &[SimulatedLook],
+    plan: &SimulatedPlan,
     settings: &Settings,
     rng: &mut SeededRng,
 ) -> Simulation {
@@ -159,41 +232,92 @@ fn simulate(
     for (table, slot) in drawn.outcomes.tasks.iter().zip(&truth.slots[0]) {
         leads[slot.place] = wavers(table);
     }
-    let (mut depths_so_far, mut settled_at) = (Depths::new(settings), None);
+    let (stages, schedule) = (&plan.alone, plan.schedule);
+    let (mut depths_so_far, mut settled_at) =
+        (Depths::new(&schedule.settings_alone(settings)), None);
+    let look = if schedule.is_shallow { schedule.shallow_look() } else { Look::Only };
     loop {
         let depth = |place: usize| {
             stages[if leads[place] { depths_so_far.wavering } else { depths_so_far.steady }].depths
                 [place]
         };
-        truth.each(&mut drawn, |table, truth, slot| {
-            while f64::from(table.after) < f64::from(depth(slot.place)) * slot.share {
-                table.cells[sample(truth, rng)].after += 1;
-                table.after += 1;
-            }
-        });
+        truth.deepen(&mut drawn, |place| [0, depth(place)], rng);
         let calls = (0..leads.len()).map(|place| u64::from(depth(place))).sum();
         let last_look = depths_so_far.is_last();
-        let sizes = Sizes::of(&drawn.outcomes, settings.margin);
-        let positions: Vec<_> =
-            drawn.series.iter().map(|it| it.margin_position(settings, last_look)).collect();
-        let measures_are_same = positions.iter().all(|it| it.is_same);
-        let is_same = measures_are_same
-            && sizes.is_same(settings.margin, last_look)
-            && critical::tasks(&drawn.outcomes).all(critical::is_stable)
-            && !loss::at_risk(&drawn.outcomes, settings.margin)
-                .iter()
-                .any(|label| label.is_missing);
-        settled_at = settled_at.or(is_same.then_some(calls));
-        if last_look {
-            let last_bound = positions.iter().map(|it| it.bound).fold(sizes.bound(), f64::max);
-            return Simulation { calls: settled_at.unwrap_or(calls), last_bound };
-        }
+        let seen = drawn.look(settings, look, last_look && !schedule.is_shallow);
+        settled_at = settled_at.or(seen.is_same.then_some(calls));
         match settled_at {
+            // Under `auto` a check goes on until it can say `same`, which is all that its bound tells.
+            Some(calls) if settings.is_auto => {
+                return Simulation { calls, last_bound: settings.margin };
+            }
+            _ if last_look && settings.is_auto => {
+                return simulate_pairs(truth, plan, settings, drawn, rng);
+            }
+            _ if last_look => {
+                return Simulation { calls: settled_at.unwrap_or(calls), last_bound: seen.bound };
+            }
             Some(_) => {
                 (depths_so_far.steady, depths_so_far.wavering) =
                     (stages.len() - 1, stages.len() - 1)
             }
-            None => depths_so_far.advance(&drawn.outcomes, settings.margin, measures_are_same),
+            None => {
+                let is_hopeful = seen.measures_are_same && !schedule.is_shallow;
+                depths_so_far.advance(&drawn.outcomes, settings.margin, is_hopeful)
+            }
+        }
+    }
+}
+
+/// Goes on from the last look at the candidate alone.
+fn simulate_pairs(
+    truth: &GoldenModel,
+    plan: &SimulatedPlan,
+    settings: &Settings,
+    mut drawn: SimulatedSamples,
+    rng: &mut SeededRng,
+) -> Simulation {
+    let alone = &plan.alone[plan.alone.len() - 1];
+    let mut simulation = Simulation { calls: alone.calls, last_bound: 1.0 };
+    for (at, SimulatedLook { calls, depths }) in plan.paired.iter().enumerate() {
+        truth.deepen(&mut drawn, |place| [depths[place], alone.depths[place] + depths[place]], rng);
+        let is_last = at + 1 == plan.paired.len();
+        let seen = drawn.look(settings, Look::Paired { shares: 1, is_last }, is_last);
+        simulation = Simulation {
+            calls: alone.calls + 2 * calls,
+            last_bound: seen.bound.max(settings.margin),
+        };
+        if seen.is_same {
+            break;
+        }
+    }
+    simulation
+}
+
+/// What a simulated look comes to.
+struct Seen {
+    is_same: bool,
+    measures_are_same: bool,
+    bound: f64,
+}
+
+impl SimulatedSamples<'_> {
+    fn look(&self, settings: &Settings, look: Look, is_last: bool) -> Seen {
+        let (outcomes, margin) = (&self.outcomes, settings.margin);
+        let sizes = Sizes::at(outcomes, margin, look);
+        let positions: Vec<_> =
+            self.series.iter().map(|it| it.margin_position(settings, look, is_last)).collect();
+        let measures_are_same = positions.iter().all(|it| it.is_same);
+        let before = outcomes.tasks.iter().map(|it| u64::from(it.before)).sum();
+        let is_same = measures_are_same
+            && sizes.is_same(margin, is_last)
+            && critical::tasks(outcomes).all(critical::is_stable)
+            && !loss::at_risk(outcomes, margin).iter().any(|label| label.is_missing)
+            && (!look.is_of_even_sides() || sees_rare_labels(before, margin));
+        Seen {
+            is_same,
+            measures_are_same,
+            bound: positions.iter().map(|it| it.bound).fold(sizes.bound(), f64::max),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A rare label that the candidate never gives.
 
+use super::Rate;
 use super::table::Tables;
 use super::unseen::shares;
 use crate::role::{ANSWERED, REFUSED, TRUNCATED, UNREADABLE};
@@ -54,10 +55,31 @@ pub fn at_risk<'a>(tables: &Tables<'a>, margin: f64) -> Vec<AtRisk<'a>> {
             label.is_missing &= cell.after == 0;
         }
     }
-    let is_label = |name| ![UNREADABLE, REFUSED, TRUNCATED, ANSWERED].contains(&name);
     labels
         .into_iter()
         .flatten()
         .filter(|it| (RAREST - 1e-9..margin).contains(&it.share) && is_label(it.label))
         .collect()
+}
+
+fn is_label(outcome: &str) -> bool {
+    ![UNREADABLE, REFUSED, TRUNCATED, ANSWERED].contains(&outcome)
+}
+
+/// Whether the candidate never gave a label that was common enough to count as lost.
+pub fn is_missing(rate: &Rate) -> bool {
+    rate.after == 0.0 && rate.before >= RAREST - 1e-9 && is_label(&rate.name)
+}
+
+/// Whether the candidate never gave a label that so few `samples` of the old side may have shown too seldom.
+pub fn may_hide_a_loss(rates: &[Rate], samples: u64) -> bool {
+    // Past this, a label's share is known about as well as a golden of the usual depth knows it.
+    const ENOUGH: f64 = 8.0 / RAREST;
+    let samples = samples as f64;
+    let may_be_common = |rate: &Rate| {
+        let seen = rate.before * samples;
+        seen + 2.0 + 2.0 * (seen + 1.0).sqrt() >= RAREST * samples
+    };
+    samples < ENOUGH
+        && rates.iter().any(|it| it.after == 0.0 && is_label(&it.name) && may_be_common(it))
 }

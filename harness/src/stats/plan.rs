@@ -26,6 +26,12 @@ pub fn looks(samples: u32) -> Vec<u32> {
     looks
 }
 
+/// The first of `looks` after `rounds`. Past the last, they grow as they did.
+pub(super) fn next_look(looks: &[u32], rounds: u32) -> u32 {
+    let next = looks.iter().copied().find(|&it| it > rounds);
+    next.unwrap_or((f64::from(rounds) * GROWTH).ceil() as u32)
+}
+
 /// How many candidate samples each task should have, in all, at the look after `rounds`.
 pub fn wanted(pairs: &[Pair], rule: DecisionRule, rounds: u32) -> Vec<u32> {
     let level = critical_level(rule, pairs.iter().filter(|pair| pair.critical).count());
@@ -83,6 +89,7 @@ pub(super) fn level(rule: DecisionRule, look: Look) -> f64 {
     let looks = match look {
         Look::Only => 1,
         Look::After(_) => looks(rule.settings.samples).len(),
+        Look::Shallow { shares } | Look::Paired { shares, .. } => shares.max(1) as usize,
     };
     rule.settings.false_alarms / (looks as f64 * rule.comparisons.max(1) as f64)
 }
@@ -91,5 +98,7 @@ pub(super) fn is_last(rule: DecisionRule, look: Look) -> bool {
     match look {
         Look::Only => true,
         Look::After(rounds) => rounds >= rule.settings.samples,
+        Look::Shallow { .. } => false,
+        Look::Paired { is_last, .. } => is_last,
     }
 }

@@ -46,12 +46,11 @@ impl<'a> SequentialTest<'a> {
     /// Looks at the samples that [`SequentialTest::wanted`] asked for. `None` means that it wants more.
     pub fn look(&mut self, pairs: &[Pair]) -> Option<Comparison> {
         let comparison = compare(pairs, self.rule, Look::After(self.rounds()));
-        let tables = Tables::of(pairs.iter().copied());
         let is_over = match comparison.decision {
             Decision::Same => true,
             Decision::Shifted => self.depths_so_far.is_even(),
             Decision::Undecided => {
-                self.depths_so_far.is_last() || self.is_hopeless(pairs, &tables, &comparison)
+                self.depths_so_far.is_last() || is_hopeless(pairs, self.rule.settings, &comparison)
             }
         };
         if is_over {
@@ -60,18 +59,19 @@ impl<'a> SequentialTest<'a> {
         let mut measures = comparison.evidence.measures.iter();
         let is_hopeful = comparison.decision == Decision::Undecided
             && measures.all(|it| it.behavior.is_none_or(|it| it == Decision::Same));
+        let tables = Tables::of(pairs.iter().copied());
         self.depths_so_far.advance(&tables, self.rule.settings.margin, is_hopeful);
         None
     }
+}
 
-    /// Whether no depth can bring `same`, and nothing points to a shift that more calls could prove.
-    fn is_hopeless(&self, pairs: &[Pair], tables: &Tables, comparison: &Comparison) -> bool {
-        let settings = self.rule.settings;
-        let unseen = Unseen::of(tables);
-        (unseen.rules_out_same(tables.tasks.len(), settings.margin)
-            || lengths::are_incomparable(pairs, settings))
-            && comparison.evidence.size - unseen.excused < settings.margin / 2.0
-    }
+/// Whether no depth can bring `same`, and nothing points to a shift that more calls could prove.
+pub(super) fn is_hopeless(pairs: &[Pair], settings: &Settings, comparison: &Comparison) -> bool {
+    let tables = Tables::of(pairs.iter().copied());
+    let unseen = Unseen::of(&tables);
+    (unseen.rules_out_same(tables.tasks.len(), settings.margin)
+        || lengths::are_incomparable(pairs, settings))
+        && comparison.evidence.size - unseen.excused < settings.margin / 2.0
 }
 
 impl Depths {

@@ -122,7 +122,12 @@ impl<'a> Series<'a> {
         all
     }
 
-    pub fn margin_position(&self, settings: &Settings, last_look: bool) -> MarginPosition {
+    pub fn margin_position(
+        &self,
+        settings: &Settings,
+        look: Look,
+        last_look: bool,
+    ) -> MarginPosition {
         let wider = 1.0 + self.part.widening;
         if let Kind::NumberChurn(scale) = &self.kind {
             let churn = scale.churn(&self.tables, Scale::reach(settings.numeric_margin), 0);
@@ -138,7 +143,7 @@ impl<'a> Series<'a> {
             };
         }
         let Kind::Number(scale) = &self.kind else {
-            let (sizes, margin) = (Sizes::of(&self.tables, settings.margin), settings.margin);
+            let (sizes, margin) = (Sizes::at(&self.tables, settings.margin, look), settings.margin);
             let (is_large, is_same) =
                 (sizes.is_surely_large(margin), sizes.is_same(margin * wider, last_look));
             return MarginPosition { is_large, is_same, bound: sizes.bound() / wider };

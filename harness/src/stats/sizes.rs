@@ -1,5 +1,6 @@
 //! The sizes of a shift: rates, churn and agreement, each with its interval.
 
+use super::Look;
 use super::bounds::{Noise, Noises, accuracy_tasks, disagreement};
 use super::quiet::Quiet;
 use super::table::{OutcomeCounts, Tables, TaskTable};
@@ -49,11 +50,16 @@ pub struct Sizes<'a> {
 impl<'a> Sizes<'a> {
     /// There must be at least one task.
     pub fn of(tables: &Tables<'a>, margin: f64) -> Self {
+        Sizes::at(tables, margin, Look::Only)
+    }
+
+    /// With the bounds of `look`.
+    pub fn at(tables: &Tables<'a>, margin: f64, look: Look) -> Self {
         let sums = Sums::of(tables);
-        let noises = Noises::of(tables, margin, 0);
+        let noises = Noises::at(tables, margin, 0, look);
         let tasks = tables.tasks.len() as f64;
         let unseen = Unseen::of(tables);
-        let quiet = Quiet::of(tables).filter(|_| unseen.share == 0.0);
+        let quiet = Quiet::of(tables).filter(|_| unseen.share == 0.0 && !look.is_of_even_sides());
         let tighten = |usual: Noise, noise: &Noise, churn: f64| {
             let usual = unseen.added_to(usual).radius();
             quiet.as_ref().map_or(usual, |quiet| quiet.radius(noise, churn).min(usual))

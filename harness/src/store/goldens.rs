@@ -157,7 +157,7 @@ fn flaw(record: &Record, carrier_record: &CarrierRecord) -> Option<&'static str>
     } else if carrier_record.tasks.is_empty() && record.patch.is_none() {
         Some("it has no tasks")
     } else {
-        None
+        carrier_record.old_side.as_ref().and_then(|it| flaw(record, it))
     }
 }
 

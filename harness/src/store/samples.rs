@@ -161,6 +161,13 @@ impl Stream {
         Ok(())
     }
 
+    /// How many rounds from the first on have at least `calls` stored calls each.
+    pub fn rounds(&self, calls: usize) -> u32 {
+        let mut in_round: HashMap<u32, usize> = HashMap::new();
+        self.offsets.keys().for_each(|id| *in_round.entry(id.sample).or_default() += 1);
+        (0..).take_while(|round| in_round.get(round).is_some_and(|&it| it >= calls)).count() as u32
+    }
+
     pub fn times_lost(&self, id: CallId) -> u32 {
         self.lost.get(&id).map_or(0, |all| all.len() as u32)
     }

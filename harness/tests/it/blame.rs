@@ -7,12 +7,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 #[test]
-fn an_edit_is_blamed_after_one_more_call_for_each_moved_task() {
+fn an_edit_is_blamed_after_two_pairs_of_each_moved_task() {
     let server = steady_model();
     let project = Project::recorded(&server, 50);
     project.append(PROMPT, "flip-8\n");
     let result = project.result("check", 1);
-    assert_eq!((&result["golden_replay"]["found"], &result["calls"]), (&json!("held"), &json!(58)));
+    assert_eq!(
+        (&result["golden_replay"]["found"], &result["calls"]),
+        (&json!("held"), &json!(50 + 8 * 4))
+    );
     let replies = &result["replies"][0];
     assert_eq!(
         [&replies["input"], &replies["before"]["text"], &replies["after"]["text"]],
@@ -39,6 +42,49 @@ fn a_carrier_that_moved_is_blamed_instead() {
     assert_eq!(findings(&project.result("check --replay", 1)), ["error[carrier-drifted]"]);
     project.append(PROMPT, "Thank you.\n");
     project.run("check").exits(1).says("error[carrier-drifted]").says("the edit may be innocent");
+    // 50 calls find the shift, and two pairs of each moved task clear the edit.
+    assert_eq!(project.result("check", 1)["reused"], 50 + 8 * 4);
+    project.append(PROMPT, "flip-30\n");
+    assert_eq!(findings(&project.result("check", 1))[0], "error[unbumped-shift]");
+}
+
+/// A project whose carrier rejects everything in the calls after the golden's that `is_bad` picks by their numbers.
+fn with_bad_calls(is_bad: fn(usize) -> bool) -> (Project, Server) {
+    let server = Server::start(move |call| {
+        Answer::text(if call.number.checked_sub(1000).is_some_and(is_bad) {
+            "reject"
+        } else {
+            verdict(call)
+        })
+    });
+    let project = Project::recorded(&server, 50);
+    project.append(PROMPT, "Thank you.\n");
+    (project, server)
+}
+
+#[test]
+fn a_bad_hour_is_not_blamed_on_the_edit() {
+    let (project, _server) = with_bad_calls(|call| call % 5 == 0);
+    assert_eq!(findings(&project.result("check", 1)), ["error[carrier-drifted]"]);
+    assert_eq!(project.result("check", 1)["calls"], 0);
+}
+
+#[test]
+fn a_bad_round_that_is_over_leaves_the_edit_the_same() {
+    let (project, _server) = with_bad_calls(|call| call < 50);
+    assert_eq!(project.result("check", 0)["behavior"], "same");
+    assert_eq!(project.result("accept", 0)["version"], "1.0.1");
+    project.forget_samples();
+    assert_eq!(project.result("check", 0)["behavior"], "untouched");
+}
+
+#[test]
+fn a_limit_that_leaves_no_room_for_pairs_blames_nothing() {
+    let server = steady_model();
+    let project = Project::recorded(&server, 50);
+    project.append(PROMPT, "flip-8\n");
+    assert!(findings(&project.result("check --max-calls 55", 4)).is_empty());
+    assert_eq!(project.result("check", 1)["calls"], 27);
 }
 
 #[test]

@@ -244,9 +244,9 @@ fn no_part_is_blamed_without_proof() {
     assert!(server.calls() < 250, "{} calls", server.calls());
     // Only the check's samples moved, as in a false alarm.
     project.write(PROMPT, rules(true, &[(0, "Please.")]));
-    project.run("check --max-calls 50").exits(1);
+    project.run("check --max-calls 50").exits(4);
     has_drifted.store(false, Ordering::SeqCst);
-    blames_nothing("explain reviewer", 3, "did not show again");
+    blames_nothing("explain reviewer", 0, "no shift to explain");
 }
 
 #[test]

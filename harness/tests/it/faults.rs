@@ -173,11 +173,11 @@ fn a_dry_run_says_what_a_real_one_then_takes() {
         |command: &str| project.result(&format!("{command} --dry-run"), 0)["expected"].take();
     assert_eq!(
         bill("check"),
-        json!({"calls": 50, "most_calls": 1000, "cost": 50.0, "most_cost": 1000.0})
+        json!({"calls": 50, "most_calls": 6200, "cost": 50.0, "most_cost": 6200.0})
     );
     assert_eq!(
         bill("accept"),
-        json!({"calls": 50, "most_calls": 2000, "cost": 50.0, "most_cost": 2000.0})
+        json!({"calls": 50, "most_calls": 7200, "cost": 50.0, "most_cost": 7200.0})
     );
     assert_eq!(
         (&bill("record")["calls"], &bill("record --force")["calls"]),

@@ -241,7 +241,7 @@ fn too_little_evidence_is_no_pass_and_only_a_minor_accepts_it() {
     project.run("record").exits(0).says("4 tasks near a coin toss").says("often be undecided");
     assert_eq!(project.read(GOLDEN).matches("{\"approve\": 3, \"reject\": 3}").count(), 4);
     project.append(PROMPT, "Thank you.\n");
-    project.run("check").exits(3).says("set samples = ");
+    project.run("check").exits(3).says("check reviewer --samples ");
     project.run("accept").exits(3);
     project.run("accept --bump patch").exits(3);
     assert!(project.read(SUITE).contains("1.0.0"));

@@ -221,7 +221,7 @@ fn lengths_are_compared_in_characters_where_tokens_are_unknown() {
         project.run("record").exits(0);
         project.append(PROMPT, "Say more.\n");
         let result = project.result("check", code);
-        assert!(result["calls"].as_u64().unwrap() <= 100, "{}", result["calls"]);
+        assert!(result["calls"].as_u64().unwrap() <= 150, "{}", result["calls"]);
     }
 }
 

@@ -89,7 +89,7 @@ fn one_run_writes_several_and_report_writes_them_again_with_no_call() {
     assert_eq!(ran.stdout, project.read("a.txt"));
     assert!(project.read("notes").contains("\n::error file="));
     server.take();
-    project.run("check --dry-run").exits(1).says("10 reused");
+    project.run("check --dry-run").exits(1).says("34 reused");
     project.run("status").exits(0);
     for (format, file) in
         [("markdown", "new/a.md"), ("junit", "a.XML"), ("json", "a.json"), ("html", "a.htm")]

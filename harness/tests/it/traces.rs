@@ -41,8 +41,8 @@ fn with(content: impl AsRef<[u8]>) -> Project {
 
 /// Points the imported carrier at `server`, and records.
 fn record(project: &Project, server: &Server, samples: usize) {
-    project
-        .append(CONFIG, &format!("base_url = \"{}\"\n[gate]\nsamples = {samples}\n", server.url()));
+    project.append(CONFIG, &format!("base_url = \"{}\"\n", server.url()));
+    project.edit(CONFIG, "samples = \"auto\"", &format!("samples = {samples}"));
     project.run("record").exits(0);
 }
 

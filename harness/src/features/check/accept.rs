@@ -3,7 +3,7 @@
 use super::during_drift::refuse_during_drift;
 use super::record::{Draft, failed};
 use super::soundness::Vetting;
-use super::trial::{Scope, Trial};
+use super::trial::{Scope, Terms, Trial};
 use super::{cases, editions};
 use crate::command::{Hooks, StandingDrift};
 use crate::error::Result;
@@ -91,6 +91,13 @@ pub async fn accept(
     Ok(results)
 }
 
+/// Two shallow goldens may not show a shift that the replay proved.
+fn take_evidence(result: &mut RoleResult, replay: &RoleResult) {
+    let RoleResult { evidence, moved, tasks, shifted_measures, .. } = replay.clone();
+    (result.evidence, result.moved) = (evidence, moved);
+    (result.tasks, result.shifted_measures) = (tasks, shifted_measures);
+}
+
 /// Whether a new golden is due whatever a replay would say.
 fn is_new_line(plan: &Plan, options: &AcceptOptions) -> bool {
     plan.latest.is_none()
@@ -114,7 +121,13 @@ impl Acceptance<'_> {
     async fn check(self, scope: Scope, comparisons: usize) -> Result<Checked> {
         let (mut carrier_records, mut replays) = (Vec::new(), Vec::new());
         for carrier in &self.plan.carriers {
-            let trial = Trial::run(self.engine, self.plan, carrier, scope, comparisons).await?;
+            let trial = Trial::run(
+                self.engine,
+                self.plan,
+                carrier,
+                Terms { scope, comparisons, samples: None },
+            )
+            .await?;
             let (carrier_record, replay) = trial.map(Trial::into_evidence).unzip();
             carrier_records.push(carrier_record.flatten());
             replays.push(replay);
@@ -164,7 +177,8 @@ impl Acceptance<'_> {
     async fn expected(self, scope: Scope, comparisons: usize) -> Result<Vec<RoleResult>> {
         let Acceptance { engine, plan, options } = self;
         let mut results = Draft::fresh(engine, plan.role, plan.role.version.clone(), None)?
-            .expected(plan.last_golden)?;
+            .estimate(plan.last_golden)
+            .await?;
         if is_new_line(plan, options) {
             return Ok(results);
         }
@@ -199,7 +213,12 @@ impl Acceptance<'_> {
         {
             self.describe_move(draft.record(), carrier_record, result)?;
             // The replay made the decision. The deeper counts only describe it better.
-            if replays.get(at).is_some_and(|replay| replay.behavior == Behavior::Shifted) {
+            if let Some(replay) =
+                replays.get(at).filter(|replay| replay.behavior == Behavior::Shifted)
+            {
+                if role.settings.is_auto && result.behavior != Behavior::Shifted {
+                    take_evidence(result, replay);
+                }
                 result.behavior = Behavior::Shifted;
             }
             let before = plan.last_golden.map(|it| &it.definition);

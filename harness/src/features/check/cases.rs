@@ -2,7 +2,7 @@
 
 use super::base::{AtBase, Base};
 use super::rules::{BASE_UNACCEPTED, EARLIER_RULES};
-use super::trial::{Scope, Trial};
+use super::trial::{Scope, Terms, Trial};
 use crate::error::Result;
 use crate::gate::{self, Behavior, Finding, Plan, RoleResult, Slice};
 use crate::replay::{Engine, Loaded};
@@ -71,26 +71,23 @@ impl<'a> Check<'a> {
     }
 
     /// Replays the units of `slice`, under the false-alarm budget of all of them.
-    pub async fn replay(&self, engine: &Engine<'_>, slice: Slice) -> Result<Vec<Replayed>> {
+    pub async fn replay(
+        &self,
+        engine: &Engine<'_>,
+        slice: Slice,
+        samples: Option<u32>,
+    ) -> Result<Vec<Replayed>> {
         let units: Vec<_> = slice.of(self.units()).collect();
         let mut names: Vec<String> =
             units.iter().map(|(case, _)| case.own.role.name.clone()).collect();
         names.dedup();
         engine.lock(&names).await?;
         let comparisons = self.scope.comparisons(self.cases.iter().flat_map(CheckedRole::plans));
+        let terms = Terms { scope: self.scope, comparisons, samples };
         let mut replayed = Vec::new();
         for (case, at) in units {
-            let blamed = async |plan: &Plan<'a>| match Trial::run(
-                engine,
-                plan,
-                &plan.carriers[at],
-                self.scope,
-                comparisons,
-            )
-            .await?
-            {
-                Some(trial) => trial.into_blame().await.map(Some),
-                None => Ok(None),
+            let blamed = async |plan: &Plan<'a>| -> Result<Option<RoleResult>> {
+                Ok(Trial::run(engine, plan, &plan.carriers[at], terms).await?.map(|it| it.result))
             };
             let own = blamed(&case.own).await?;
             let on_base_suite =

@@ -5,6 +5,7 @@ pub mod added_measures;
 mod base;
 pub mod cases;
 pub mod commands;
+mod depths;
 mod during_drift;
 pub mod editions;
 mod kept_replies;

@@ -1,6 +1,7 @@
 //! Recording a golden, and its upkeep.
 
 use super::added_measures::{self, AddedMeasures};
+use super::depths;
 use super::editions;
 use super::kept_replies;
 use super::soundness::{self, Vetting};
@@ -8,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::gate::{self, Behavior, Plan, RoleResult};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, Loaded};
-use crate::role::{Bump, NamedCarrier, Record, Renderer, Role, Settings, Task};
+use crate::role::{Bump, NamedCarrier, Record, Renderer, Role, Task};
 use crate::stats;
 use crate::store::{self, UNFINISHED, golden_purpose, goldens, new_record};
 use semver::Version;
@@ -37,15 +38,6 @@ pub struct Draft<'a> {
     recounts: bool,
 }
 
-fn depths(role: &Role, samples: Option<u32>) -> Vec<u32> {
-    let mut settings: Settings = role.settings.clone();
-    settings.samples = samples.unwrap_or(settings.samples);
-    role.tasks
-        .iter()
-        .map(|task| stats::golden_depth(task.critical, role.tasks.len(), &settings))
-        .collect()
-}
-
 impl<'a> Draft<'a> {
     /// A new golden of the role as it stands.
     pub fn fresh(
@@ -69,7 +61,7 @@ impl<'a> Draft<'a> {
             record: new_record(role, version),
             samplers,
             kept: None,
-            depths: depths(role, samples),
+            depths: depths::of(role, samples, None),
             shallow: Vec::new(),
             vetting: Vetting::Off,
             recounts: false,
@@ -99,7 +91,7 @@ impl<'a> Draft<'a> {
         let renderer = Renderer::new(definition)?;
         let same_scorer = golden.scorer_hash == role.scorer.hash();
         let is_read_again = role.scorer.is_later_edition_of(&golden.scorer);
-        let mut depths = depths(role, samples);
+        let mut depths = depths::of(role, samples, Some(golden));
         let (mut samplers, mut recounts) = (Vec::new(), false);
         for carrier_record in &golden.carriers {
             let subject = Subject::of_golden(engine, role, golden, carrier_record);
@@ -219,6 +211,9 @@ impl<'a> Draft<'a> {
                     .findings
                     .extend(gate::served_model_changed(&old.served, &carrier_record.served));
                 carrier_record.spent += old.spent;
+                old.totals.iter().for_each(|(key, it)| {
+                    carrier_record.totals.entry(key.clone()).or_default().add(it)
+                });
                 if !old.sent.is_empty() {
                     carrier_record.sent.clone_from(&old.sent);
                 }
@@ -250,6 +245,14 @@ impl<'a> Draft<'a> {
             })
         };
         self.samplers.iter().map(expected).collect()
+    }
+
+    /// In a dry run, the same by the tokens of the replies that an unfinished run has left.
+    pub async fn estimate(&self, golden: Option<&Record>) -> Result<Vec<RoleResult>> {
+        for sampler in self.samplers.iter().filter(|_| !self.is_upkeep()) {
+            sampler.read_stored().await;
+        }
+        self.expected(golden)
     }
 
     fn is_new(&self, kept: Option<&Record>) -> bool {
@@ -343,7 +346,7 @@ pub async fn record(
             continue;
         }
         let mut own = match draft(engine, &plan, options)? {
-            Some(draft) if engine.is_dry_run() => draft.expected(plan.last_golden)?,
+            Some(draft) if engine.is_dry_run() => draft.estimate(plan.last_golden).await?,
             Some(draft) => finish(engine, &plan, draft.with(&added)).await?,
             None => gate::judge(&plan, Vec::new()),
         };

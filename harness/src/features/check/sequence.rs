@@ -18,6 +18,9 @@ pub struct SequenceOptions {
     pub base: Option<String>,
     /// Replay even a role whose accepted evidence stands.
     pub replay: bool,
+    /// The samples a task that an undecided check goes on to.
+    #[serde(default)]
+    pub samples: Option<u32>,
 }
 
 /// Where the replays come from.
@@ -48,9 +51,9 @@ pub async fn check(
     let check = Check::new(&roles, base.as_ref(), scope)?;
     let run = |results| Run { policy: ExitPolicy::GATE, ..Run::new("check", results) };
     let results = match replays {
-        Replays::Draw => check.judge(check.replay(engine, Slice::WHOLE).await?),
+        Replays::Draw => check.judge(check.replay(engine, Slice::WHOLE, options.samples).await?),
         Replays::DrawShard(slice) => {
-            let replayed = check.replay(engine, slice).await?;
+            let replayed = check.replay(engine, slice, options.samples).await?;
             let parts = replayed.iter().map(|it| json!(it)).collect();
             let mut results = check.judge(replayed);
             results.retain(|result| !result.needs_replay);

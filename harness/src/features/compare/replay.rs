@@ -179,7 +179,11 @@ impl<'a> CellSampler<'a> {
         let serves = |carrier_record: &&CarrierRecord| {
             let is_deep =
                 |rounds| carrier_record.tasks.iter().all(|it| it.tally.samples() >= rounds);
-            carrier_record.fingerprint == fingerprint && options.samples.is_none_or(is_deep)
+            let counts = pairs(&role.tasks, carrier_record, |_, it| {
+                Some(&carrier_record.task(&it.id)?.tally)
+            });
+            carrier_record.fingerprint == fingerprint
+                && options.samples.map_or(!stats::lacks_depth(&counts, &role.settings), is_deep)
         };
         let golden = spec.golden.as_ref().filter(|_| twins == 0 && !options.replay);
         let golden = golden.and_then(|it| Some((it, it.carriers.iter().find(serves)?)));

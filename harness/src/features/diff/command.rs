@@ -1,5 +1,6 @@
 //! `roledrift diff`
 
+use super::dependence;
 use super::differences::Differences;
 use super::paired::{self, Versioned};
 use super::recording::{self, Verdicts};
@@ -77,7 +78,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
         }
         (.., named) => named,
     };
-    let results = match (&args.second, &args.by, &values) {
+    match (&args.second, &args.by, &values) {
         (second, Some(by), Some((before, after))) => {
             let [first, second] = [&args.first, second.as_ref().unwrap_or(&args.first)];
             let sides = ((Path::new(first), &**before), (Path::new(second), &**after));
@@ -86,14 +87,13 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
                 true => format!("{by} {before} → {after}"),
                 false => format!("{first} ({before}) → {second} ({after})"),
             };
-            vec![compare(args, cx, sides, None, name)?]
+            compare(args, cx, sides, None, name).map(Ended::from)
         }
         (Some(second), None, _) => {
-            return Ok(two_sides(args, cx, &args.first, second, verdicts)?.into());
+            two_sides(args, cx, &args.first, second, verdicts).map(Ended::from)
         }
-        _ => return Err(Error::input("diff takes two sides, or --by with --before and --after")),
-    };
-    Ok(Run::new("diff", results).into())
+        _ => Err(Error::input("diff takes two sides, or --by with --before and --after")),
+    }
 }
 
 fn two_sides(
@@ -125,9 +125,7 @@ fn two_sides(
             (recording::read_pair(Path::new(first), Path::new(second), verdicts)?, None)
         }
     };
-    let result =
-        compare(args, cx, sides, version.map(|it| it.settings), format!("{first} → {second}"))?;
-    Ok(Run::new("diff", vec![result]))
+    compare(args, cx, sides, version.map(|it| it.settings), format!("{first} → {second}"))
 }
 
 fn compare(
@@ -136,7 +134,7 @@ fn compare(
     mut sides: recording::Sides,
     settings: Option<Settings>,
     name: String,
-) -> Result<RoleResult> {
+) -> Result<Run> {
     let settings = match settings {
         Some(settings) => settings,
         None if Project::find().is_ok() => cx.open_project()?.settings,
@@ -156,8 +154,9 @@ fn compare(
     };
     let mut result = RoleResult { role: name, ..compared };
     result.add_cost_of(&paid);
+    let note = (!args.unpaired).then(|| dependence::confirm(sides, rule.settings, &mut result));
     result.findings.extend(caveats(sides));
-    Ok(result)
+    Ok(Run { notes: Vec::from_iter(note.flatten()), ..Run::new("diff", vec![result]) })
 }
 
 /// What a reader must know of another tool's log.

@@ -1,6 +1,7 @@
 //! `diff`: comparing samples that were drawn already.
 
 pub mod command;
+mod dependence;
 pub mod differences;
 mod meaning;
 pub mod paired;

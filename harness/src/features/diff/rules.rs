@@ -13,9 +13,12 @@ crate::gate::declare_rules! {
     RATES_ONLY = "rates-only", Notice, "rollout.md#judging-a-canary",
         "`diff --unpaired` compared rates alone, and cannot see flips that cancel.",
         "Where both sides have the same tasks, leave out `--unpaired`.";
-    RUNS_MOVE_TOGETHER = "runs-move-together", Warning, "statistics.md#known-limit",
+    RUNS_MOVE_TOGETHER = "runs-move-together", Warning, "statistics.md#dependent-samples",
         "In `diff`, a side's runs differ more than independent samples would.",
         "Draw each sample in a call of its own.";
+    INDEPENDENCE_ASSUMED = "independence-assumed", Notice, "statistics.md#dependent-samples",
+        "`diff` found a shift in a recording that has too few runs or groups to test them as wholes.",
+        "If one call labelled many tasks, record more runs, or add a `group` column.";
     SCORERS_DIFFER = "scorers-differ", Warning, "versions.md",
         "`diff` compared versions that were scored differently.",
         "Read a move with care: it may be the scorer's.";

@@ -34,7 +34,7 @@ pub struct NightEntry {
     pub own_baseline: Option<OwnBaseline>,
 }
 
-/// The baseline of a patch that the golden cannot stand for.
+/// The baseline of a patch that the golden cannot stand for, or of a golden that is too shallow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OwnBaseline {
     pub served: BTreeSet<String>,

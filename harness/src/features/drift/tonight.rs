@@ -82,9 +82,9 @@ impl<'a> Tonight<'a> {
         sampler.repurpose(purpose)
     }
 
-    /// For a patch: a sampler with what there is of its own baseline, and the depths to draw to.
+    /// For a patch or a shallow golden: a sampler with what there is of its own baseline, and the depths to draw to.
     fn own_baseline(&self) -> Result<Option<(Sampler<'a>, Vec<u32>)>> {
-        if self.baseline.record.patch.is_none() {
+        if self.baseline.record.patch.is_none() && !self.lacks_depth() {
             return Ok(None);
         }
         let Role { tasks, settings, .. } = self.role;
@@ -94,6 +94,13 @@ impl<'a> Tonight<'a> {
         }
         let depth = |task: &Task| stats::golden_depth(task.critical, tasks.len(), settings);
         Ok(Some((sampler, tasks.iter().map(depth).collect())))
+    }
+
+    /// Whether the baseline is a golden that leaves its depth to each check. A night has no old carrier to draw that from.
+    fn lacks_depth(&self) -> bool {
+        let counts = self.baseline.carrier_record();
+        let counts = pairs(&self.role.tasks, counts, |_, it| Some(&counts.task(&it.id)?.tally));
+        self.baseline.record.patch.is_none() && stats::lacks_depth(&counts, &self.role.settings)
     }
 
     fn expected(&self) -> Result<Expected> {
@@ -118,9 +125,18 @@ impl<'a> Tonight<'a> {
         let Some((mut sampler, depths)) = self.own_baseline()? else {
             return self.replay(self.baseline.carrier_record()).await;
         };
-        let drawn = sampler.draw_to(&depths).await;
         let known = self.nights.own_baseline(&self.baseline.id);
-        let has_moved = drawn.is_ok() && known.is_none() && self.has_moved_since_patch(&sampler)?;
+        // A plain drift shows in a few rounds, and is found again each night until it is accepted.
+        let first_look =
+            (known.is_none() && self.lacks_depth()).then(|| vec![stats::AUTO_DEPTH; depths.len()]);
+        let (mut drawn, mut has_moved) = (Ok(()), false);
+        for depths in first_look.iter().chain([&depths]) {
+            if drawn.is_ok() && !has_moved {
+                drawn = sampler.draw_to(depths).await;
+                has_moved =
+                    drawn.is_ok() && known.is_none() && self.has_moved_since_recorded(&sampler)?;
+            }
+        }
         let counts = NightCounts::of(&self.keys, &sampler.tallies, self.rule.settings);
         let mut carrier_record = sampler.take_record();
         self.settle(sampler, "drift-baseline")?;
@@ -132,9 +148,14 @@ impl<'a> Tonight<'a> {
         if carrier_record.spent.samples > 0 {
             self.entry.own_baseline =
                 Some(OwnBaseline { served: carrier_record.served.clone(), counts });
+            let why = match self.lacks_depth() {
+                true => "is too shallow to show a drift".into(),
+                false => {
+                    format!("cannot stand for {} on this carrier", self.baseline.record.version)
+                }
+            };
             let message = format!(
-                "the golden cannot stand for {} on this carrier, so {} went to a baseline of its own",
-                self.baseline.record.version,
+                "the golden {why}, so {} went to a baseline of its own",
                 plural(carrier_record.spent.samples, "sample")
             );
             self.result.findings.push(OWN_BASELINE.finding(message));
@@ -142,8 +163,8 @@ impl<'a> Tonight<'a> {
         self.replay(&carrier_record).await
     }
 
-    /// A carrier that drifted after the patch was accepted must not become its baseline.
-    fn has_moved_since_patch(&mut self, sampler: &Sampler) -> Result<bool> {
+    /// A carrier that drifted after the version was recorded must not become its baseline.
+    fn has_moved_since_recorded(&mut self, sampler: &Sampler) -> Result<bool> {
         let Tonight { role, baseline, .. } = *self;
         let (record, carrier_record) = (&baseline.record, baseline.carrier_record());
         let renderer = Renderer::new(&record.definition)?;

@@ -5,9 +5,10 @@ use super::result::{Cause, Explanation};
 use super::search::{Search, SearchResult, Terms, USUAL_SUBSETS, Use, without};
 use super::subsets::SubsetReplays;
 use crate::error::{Error, Result};
-use crate::gate::{self, Behavior, Expected, Replies, RoleResult, command};
+use crate::gate::{self, Behavior, Expected, GoldenReplay, Replies, RoleResult, command};
+use crate::replay::Engine;
+use crate::replay::edit::{EditReplay, Obstacle};
 use crate::replay::sampler::{Sampler, Subject};
-use crate::replay::{Engine, control, rounds};
 use crate::role::{Api, Bump, CarrierRecord, NamedCarrier, Record, Renderer, Role, Task};
 use crate::stats::{self, Comparison, Decision, DecisionRule, Followed};
 
@@ -140,30 +141,30 @@ impl<'a> ExplainedCarrier<'a> {
             return Ok(());
         }
         // The samples of `check`, so that after one this step is free.
-        let purpose = format!("check@{}", golden.identity());
-        let mut check = Sampler::new(engine, self.subject.clone(), self.tasks()?, &purpose)?;
-        let decided = rounds::decide(&mut check, baseline, rule).await;
-        let drawn = check.result();
-        result.add_cost_of(&drawn);
-        (result.spent, result.served) = (drawn.spent, drawn.served);
-        let shift = match decided {
+        let stream = EditReplay::stream("check", golden);
+        let alone = Sampler::new(engine, self.subject.clone(), self.tasks()?, &stream)?;
+        let mut check = EditReplay::new(role, (golden, baseline), "check", alone);
+        if !explanation.code.is_empty() {
+            check.obstacle = Some(Obstacle::Failed("its code cannot be put back".into()));
+        }
+        let shift = match check.decide(rule, None, result).await {
             Err(_) if engine.is_dry_run() => {
-                let to_decide = rounds::expected(&check, baseline, rule)?;
-                result.expected = Some(to_decide.and(self.most(&check)?, false));
+                result.expected =
+                    Some(check.expected(rule, None)?.and(self.most(&check.alone)?, false));
                 return Ok(());
             }
-            decided => decided?.comparison,
+            decided => decided?,
         };
-        rounds::describe(&check, baseline, shift.clone(), result);
         if shift.decision != Decision::Shifted {
             return Ok(());
         }
         let searched = match parts.count() {
             0 => Ok(()),
+            _ if result.golden_replay == Some(GoldenReplay::Moved) => Ok(()),
             _ => self.search(&parts, &check, &shift, &mut explanation, result).await,
         };
         if searched.is_err() && engine.is_dry_run() {
-            result.expected = Some(self.most(&check)?);
+            result.expected = Some(self.most(&check.alone)?);
             return Ok(());
         }
         searched.map(|()| result.details.set(&explanation))
@@ -187,13 +188,14 @@ impl<'a> ExplainedCarrier<'a> {
     async fn search(
         &self,
         parts: &Parts<'_>,
-        check: &Sampler<'_>,
+        replay: &EditReplay<'_>,
         shift: &Comparison,
         explanation: &mut Explanation,
         result: &mut RoleResult,
     ) -> Result<()> {
-        let ExplainedCarrier { engine, role, golden, baseline, rule, .. } = *self;
-        let (pairs, budget) = (rounds::paired(check, baseline), self.budget(check));
+        let ExplainedCarrier { engine, role, rule, .. } = *self;
+        let (check, pairs) = (&replay.alone, replay.compared());
+        let budget = self.budget(check);
         let followed = Followed::of(&pairs, shift, rule);
         let most = (budget / USUAL_SUBSETS).clamp(FEWEST_TASKS, MOST_TASKS);
         let leanings = followed.leanings(&pairs, shift, most as usize);
@@ -241,9 +243,6 @@ impl<'a> ExplainedCarrier<'a> {
         match found? {
             SearchResult::Cause(cause, used) => {
                 result.replies = replies(&replays, used, &cause).await?
-            }
-            SearchResult::NoShift if explanation.code.is_empty() && !result.moved.is_empty() => {
-                control::replay_golden(engine, role, (golden, baseline), check, result).await?;
             }
             SearchResult::NoShift | SearchResult::Suspects(_) => {}
         }

@@ -132,5 +132,5 @@ fn most(probing: &Probing, calls: u64) -> Result<Expected> {
     let own = side.expected(&task, calls - calls / 10, probing.golden.map(|it| it.1))?;
     let cost =
         own.cost.zip(probing.writer.expected(calls / 10).cost).map(|(own, writer)| own + writer);
-    Ok(Expected { calls, most_calls: calls, cost, most_cost: cost })
+    Ok(Expected { calls, most_calls: calls, cost, most_cost: cost, cost_range: None })
 }

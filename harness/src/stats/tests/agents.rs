@@ -1,6 +1,7 @@
 //! Made-up agents and rich replies, read by the real measures and checked by the real rule.
 //! The `calibration` benchmark shares this file.
 
+use super::replies::usual_depth;
 use super::replies::{Check, Golden, Trials, normal};
 use crate::measure::Reading;
 use crate::role::{
@@ -191,10 +192,10 @@ impl Subject {
             move |task: usize, rng: &mut Rng| self.observe(reading, task, edit.in_task(task), rng)
         };
         let trial = |_| {
-            let depths = vec![settings.samples; tasks];
+            let depths = vec![usual_depth(false, tasks, settings); tasks];
             let mut golden = Golden::of_depths(depths, &role(Edit::None), 0, settings.clone(), rng);
             forget_ids(&mut Vec::from_iter(&mut golden.tallies));
-            let (comparison, calls) = golden.check(&role(edit), rng);
+            let (comparison, calls) = golden.check_edit(&role(Edit::None), &role(edit), rng);
             Check { decision: comparison.decision, calls, golden_calls: golden.calls() }
         };
         Trials { checks: (0..trials).map(trial).collect() }

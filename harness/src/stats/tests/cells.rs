@@ -1,6 +1,7 @@
 //! One cell of the calibration: a kind of role, a kind of golden, and a change whose size is known.
 //! The `calibration` benchmark shares this file.
 
+use super::replies::usual_depth;
 use super::replies::{Check, Golden, Planner, TASKS, Trials};
 use super::simulation::{Shape, Suite};
 use crate::role::{Observation, Settings, UNREADABLE};
@@ -139,9 +140,9 @@ impl Change {
         Shape::ALL.map(Change::Shift).into_iter().chain([Change::Vanish, Change::Unreadable])
     }
 
-    pub fn breaks_its_promise(self, trials: &Trials) -> bool {
+    pub fn breaks_its_promise(self, trials: &Trials, settings: &Settings) -> bool {
         match self {
-            Change::None => trials.exceed(Decision::Shifted, Settings::default().false_alarms),
+            Change::None => trials.exceed(Decision::Shifted, settings.false_alarms),
             _ => trials.exceed(Decision::Same, MISSES),
         }
     }
@@ -150,6 +151,8 @@ impl Change {
 /// How the golden came to be.
 #[derive(Clone, Copy)]
 pub enum Origin {
+    /// `record`.
+    Usual,
     /// `record --samples`.
     Recorded(u32),
     /// `accept`, of a swap of the margin.
@@ -163,13 +166,18 @@ pub struct Case {
     pub source: Source,
     pub is_measured: bool,
     pub origin: Origin,
+    pub settings: Settings,
 }
 
 impl Case {
     /// Verdicts alone, against a golden of the usual depth.
     pub fn of(source: impl Fn(&mut Rng) -> Vec<Task> + 'static) -> Self {
-        let origin = Origin::Recorded(Settings::default().samples);
-        Case { source: Box::new(source), is_measured: false, origin }
+        Case {
+            source: Box::new(source),
+            is_measured: false,
+            origin: Origin::Usual,
+            settings: Settings::default(),
+        }
     }
 
     pub fn plain(tasks: usize, wavering: f64, labels: usize) -> Self {
@@ -181,17 +189,25 @@ impl Case {
         Role { tasks, is_measured: self.is_measured, rare: 0.0, unreadable: 0.0 }
     }
 
-    /// `None` if the role drawn cannot shift so far in that shape.
-    fn trial(&self, change: Change, rng: &mut Rng) -> Option<Check> {
+    /// A role before and after `change`. `None` if the one drawn cannot shift so far in that shape.
+    pub fn roles(&self, change: Change, rng: &mut Rng) -> Option<(Role, Role)> {
         let (role, margin) = (self.role(rng), Settings::default().margin);
-        let (old, new) = match change {
+        Some(match change {
             Change::None => (role.clone(), role),
             Change::Shift(shape) => (role.clone(), role.shifted(shape, margin)?),
             Change::Vanish => (Role { rare: 0.4, ..role.clone() }, role),
             Change::Unreadable => (role.clone(), Role { unreadable: margin, ..role }),
-        };
-        let golden = golden(&old, self.origin, rng)?;
-        let (last, calls) = golden.check(&|task, rng| new.reply(task, rng), rng);
+        })
+    }
+
+    fn trial(&self, change: Change, rng: &mut Rng) -> Option<Check> {
+        let (old, new) = self.roles(change, rng)?;
+        let golden = golden(&old, self.origin, &self.settings, rng)?;
+        let (last, calls) = golden.check_edit(
+            &|task, rng| old.reply(task, rng),
+            &|task, rng| new.reply(task, rng),
+            rng,
+        );
         Some(Check { decision: last.decision, calls, golden_calls: golden.calls() })
     }
 
@@ -203,18 +219,21 @@ impl Case {
     }
 }
 
-pub fn golden(role: &Role, origin: Origin, rng: &mut Rng) -> Option<Golden> {
-    let (settings, tasks) = (Settings::default(), role.tasks.len());
+pub fn golden(role: &Role, origin: Origin, settings: &Settings, rng: &mut Rng) -> Option<Golden> {
+    let (settings, tasks) = (settings.clone(), role.tasks.len());
     let critical = usize::from(role.is_measured);
     let replies = |task, rng: &mut Rng| role.reply(task, rng);
     let depths = match origin {
+        Origin::Usual => {
+            (0..tasks).map(|task| usual_depth(task < critical, tasks, &settings)).collect()
+        }
         Origin::Recorded(samples) => {
             let settings = Settings { samples, ..Settings::default() };
             (0..tasks).map(|task| golden_depth(task < critical, tasks, &settings)).collect()
         }
         Origin::Accepted => {
             let earlier = role.shifted(Shape::Swap, settings.margin)?;
-            let earlier = golden(&earlier, Origin::Recorded(settings.samples), rng)?;
+            let earlier = golden(&earlier, Origin::Recorded(settings.samples), &settings, rng)?;
             let (_, drawn) = earlier.replay(&replies, rng);
             let counts =
                 |task: usize| (task, &earlier.tallies[task].outcomes, &drawn[task].outcomes);

@@ -243,7 +243,7 @@ fn a_measure_that_cannot_vary_costs_no_budget() {
 #[test]
 fn false_alarms_stay_in_budget_with_every_measure_on_and_the_forecast_knows_the_cost() {
     let mut rng = Rng::with_seed(1);
-    let trials = Planner::USUAL.trials(100, &mut rng);
+    let trials = Planner::USUAL.trials(&Settings::default(), 100, &mut rng);
     assert!(trials.share(Shifted) <= 0.01 && trials.share(Same) >= 0.97);
 
     let usual = |task, rng: &mut Rng| Planner::USUAL.reply(task, rng);
@@ -262,7 +262,7 @@ fn false_alarms_stay_in_budget_with_every_measure_on_and_the_forecast_knows_the_
 fn each_measure_is_caught_among_the_others() {
     let mut rng = Rng::with_seed(1);
     for (name, planner) in Planner::SHIFTS {
-        assert!(planner.trials(5, &mut rng).share(Shifted) >= 0.6, "{name}");
+        assert!(planner.trials(&Settings::default(), 5, &mut rng).share(Shifted) >= 0.6, "{name}");
     }
 }
 

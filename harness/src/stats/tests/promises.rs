@@ -53,7 +53,10 @@ fn no_change_breaks_its_promise_with_many_labels_every_measure_or_a_spared_golde
     ];
     for (at, case) in cases.iter().enumerate() {
         for change in Change::harmful().chain([Change::None]) {
-            assert!(!change.breaks_its_promise(&run(case, change, 8)), "{at}: {change:?}");
+            assert!(
+                !change.breaks_its_promise(&run(case, change, 8), &case.settings),
+                "{at}: {change:?}"
+            );
         }
     }
 }
@@ -91,7 +94,7 @@ fn the_forecast_matches_the_simulation() {
         let case = Case::plain(tasks, wavering, 2);
         let trials = run(&case, Change::None, 100);
         let forecasts = [(); 4].map(|()| {
-            let golden = golden(&case.role(rng), case.origin, rng).unwrap();
+            let golden = golden(&case.role(rng), case.origin, &case.settings, rng).unwrap();
             let rule = DecisionRule { settings: &golden.settings, comparisons: 1 };
             forecast(&golden.pairs(&vec![Tally::default(); tasks]), rule)
         });
@@ -99,5 +102,34 @@ fn the_forecast_matches_the_simulation() {
         assert!((calls / trials.mean_calls() - 1.0).abs() < 0.2, "{calls}");
         assert_eq!(trials.share(Decision::Undecided) > 0.1, often_undecided);
         assert!(forecasts.iter().all(|forecast| (forecast.detectable > 0.1) == often_undecided));
+    }
+}
+
+fn auto(tasks: usize, wavering: f64) -> Case {
+    Case {
+        settings: Settings { is_auto: true, ..Settings::default() },
+        ..Case::plain(tasks, wavering, 2)
+    }
+}
+
+#[test]
+fn under_auto_a_golden_and_a_harmless_check_take_about_300_calls() {
+    let trials = run(&auto(50, 0.2), Change::None, 200);
+    assert!(trials.share(Decision::Same) >= 0.99);
+    let calls = trials.mean(|check| check.golden_calls + check.calls);
+    // The benchmark has the trials to hold it to 300.
+    assert!((250.0..=315.0).contains(&calls), "{calls}");
+}
+
+#[test]
+fn under_auto_a_small_noisy_suite_decides() {
+    assert!(run(&auto(10, 1.0), Change::None, 30).share(Decision::Same) >= 0.9);
+}
+
+#[test]
+fn under_auto_no_change_breaks_its_promise() {
+    let case = auto(50, 0.2);
+    for change in Change::harmful() {
+        assert!(!change.breaks_its_promise(&run(&case, change, 6), &case.settings), "{change:?}");
     }
 }

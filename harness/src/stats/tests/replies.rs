@@ -2,9 +2,12 @@
 //! The benchmarks share this file.
 
 use crate::role::{FIELDS, FORM, OUTPUT_TOKENS, Observation, SCHEMA, Settings, Tally};
+use crate::stats::{AUTO_DEPTH, Draws, PairSet, Tested, test_edit};
 use crate::stats::{Comparison, Decision, DecisionRule, Pair, SequentialTest, golden_depth};
 use fastrand::Rng;
+use futures_util::FutureExt;
 use statrs::distribution::{Binomial, DiscreteCDF};
+use std::convert::Infallible;
 
 pub const TASKS: usize = 50;
 
@@ -74,11 +77,12 @@ impl Planner {
     }
 
     /// Checks of this planner against new goldens of the usual one.
-    pub fn trials(&self, trials: u32, rng: &mut Rng) -> Trials {
+    pub fn trials(&self, settings: &Settings, trials: u32, rng: &mut Rng) -> Trials {
         let trial = |_| {
             let usual = |task, rng: &mut Rng| Planner::USUAL.reply(task, rng);
-            let golden = Golden::record(&usual, 1, Settings::default(), rng);
-            let (comparison, calls) = golden.check(&|task, rng| self.reply(task, rng), rng);
+            let golden = Golden::record(&usual, 1, settings.clone(), rng);
+            let (comparison, calls) =
+                golden.check_edit(&usual, &|task, rng| self.reply(task, rng), rng);
             Check { decision: comparison.decision, calls, golden_calls: golden.calls() }
         };
         Trials { checks: (0..trials).map(trial).collect() }
@@ -97,7 +101,7 @@ pub struct Golden {
 impl Golden {
     /// Of [`TASKS`] tasks, at the usual depth.
     pub fn record(role: Replies, critical: usize, settings: Settings, rng: &mut Rng) -> Self {
-        let depths = (0..TASKS).map(|task| golden_depth(task < critical, TASKS, &settings));
+        let depths = (0..TASKS).map(|task| usual_depth(task < critical, TASKS, &settings));
         Golden::of_depths(depths.collect(), role, critical, settings, rng)
     }
 
@@ -119,7 +123,36 @@ impl Golden {
         self.tallies.iter().map(Tally::samples).sum()
     }
 
-    /// The last look, and the calls that it took.
+    /// A whole check, in which `old` is the golden's own definition: its last look, and the calls that it took.
+    pub fn check_edit(&self, old: Replies, new: Replies, rng: &mut Rng) -> (Comparison, u32) {
+        let reply = |task, at: Moment, rng: &mut Rng| {
+            if at.is_old { old(task, rng) } else { new(task, rng) }
+        };
+        let (tested, calls) = self.test_edit(&reply, rng);
+        (tested.comparison, calls)
+    }
+
+    /// The same, where a reply may depend on when it is drawn.
+    pub fn test_edit(
+        &self,
+        reply: &dyn Fn(usize, Moment, &mut Rng) -> Observation,
+        rng: &mut Rng,
+    ) -> (Tested, u32) {
+        let none = || vec![Tally::default(); self.tallies.len()];
+        let mut draws = SimulatedDraws {
+            reply,
+            rng,
+            alone: none(),
+            sets: [[none(), none()], [none(), none()]],
+        };
+        let rule = DecisionRule { settings: &self.settings, comparisons: 1 };
+        let tested = test_edit(&self.pairs(&self.tallies), rule, None, &mut draws).now_or_never();
+        let Ok(tested) = tested.expect("nothing is waited for");
+        let all = draws.sets.iter().flatten().flatten().chain(&draws.alone);
+        (tested, all.map(Tally::samples).sum())
+    }
+
+    /// The candidate alone: the last look, and the calls that it took.
     pub fn check(&self, role: Replies, rng: &mut Rng) -> (Comparison, u32) {
         let (comparison, drawn) = self.replay(role, rng);
         (comparison, drawn.iter().map(Tally::samples).sum())
@@ -149,6 +182,67 @@ impl Golden {
             tags: &[],
         };
         (0..drawn.len()).map(pair).collect()
+    }
+}
+
+/// How many samples `record` gives a task.
+pub fn usual_depth(critical: bool, tasks: usize, settings: &Settings) -> u32 {
+    if settings.is_auto && !critical { AUTO_DEPTH } else { golden_depth(critical, tasks, settings) }
+}
+
+/// Where in a check a sample is drawn.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "only the calibration benchmark has replies that depend on all of it")]
+pub struct Moment {
+    pub is_old: bool,
+    /// `None` for the candidate alone.
+    pub set: Option<PairSet>,
+    pub round: u32,
+}
+
+struct SimulatedDraws<'a> {
+    reply: &'a dyn Fn(usize, Moment, &mut Rng) -> Observation,
+    rng: &'a mut Rng,
+    alone: Vec<Tally>,
+    sets: [[Vec<Tally>; 2]; 2],
+}
+
+impl SimulatedDraws<'_> {
+    fn draw(&mut self, set: Option<PairSet>, is_old: bool, depths: &[u32]) {
+        let tallies =
+            set.map_or(&mut self.alone, |set| &mut self.sets[set as usize][usize::from(!is_old)]);
+        for (task, (tally, &depth)) in tallies.iter_mut().zip(depths).enumerate() {
+            for round in tally.samples()..depth {
+                tally.add((self.reply)(task, Moment { is_old, set, round }, self.rng));
+            }
+        }
+    }
+}
+
+impl Draws for SimulatedDraws<'_> {
+    type Error = Infallible;
+
+    async fn draw_alone(&mut self, depths: &[u32]) -> Result<(), Infallible> {
+        self.draw(None, false, depths);
+        Ok(())
+    }
+
+    async fn draw_pairs(&mut self, set: PairSet, depths: &[u32]) -> Result<bool, Infallible> {
+        self.draw(Some(set), true, depths);
+        self.draw(Some(set), false, depths);
+        Ok(true)
+    }
+
+    fn alone(&self) -> &[Tally] {
+        &self.alone
+    }
+
+    fn pairs(&self, set: PairSet) -> [&[Tally]; 2] {
+        self.sets[set as usize].each_ref().map(Vec::as_slice)
+    }
+
+    fn stored_rounds(&self) -> u32 {
+        0
     }
 }
 

@@ -63,7 +63,7 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
     ("gate.keep_replies", "drafter", &["false"]),
     ("gate.margin", "drafter", &["0.05", "0.5"]),
     ("gate.numeric_margin", "drafter", &["0.1", "2.0"]),
-    ("gate.samples", "drafter", &["2", "3"]),
+    ("gate.samples", "drafter", &["2", "3", "'auto'"]),
     ("graph.ingest_runs", "", &["true", "false"]),
     ("graph.path", "", &["'graph.db'"]),
     ("graph.stale_after", "", &["'7d'"]),

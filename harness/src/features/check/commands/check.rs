@@ -21,6 +21,9 @@ pub struct Args {
     /// Replay even a role whose accepted evidence stands
     #[arg(long)]
     replay: bool,
+    /// Where it is undecided, go on from the samples in hand, up to this many a task
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    samples: Option<u32>,
     #[command(flatten)]
     live: LivePrompt,
     #[command(flatten)]
@@ -33,7 +36,8 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
     let mut project = cx.open_project()?;
     let names = project.select(&args.roles)?;
     args.live.stage(&mut project, &names)?;
-    let options = SequenceOptions { base: args.base.clone(), replay: args.replay };
+    let options =
+        SequenceOptions { base: args.base.clone(), replay: args.replay, samples: args.samples };
     let replays = args.sharding.shard.map_or(Replays::Draw, Replays::DrawShard);
     let mut run = args.spending.run(&project, async |engine| {
         // Shards run side by side, and `merge` refuses any that read other goldens.

@@ -11,7 +11,7 @@ mod rows;
 mod shape;
 mod sides;
 
-pub use sides::{RecordedTask, Recording, RunSample, Sides, Verdicts};
+pub use sides::{BatchedRow, RecordedTask, Recording, RunSample, Sides, Verdicts};
 
 use crate::error::{Error, Result, suggest};
 use crate::project::table::Cell;

@@ -2,7 +2,7 @@
 
 use super::entry::{EntrySource, LoggedCall, READ_REPLIES, RecordingEntry};
 use super::rows::{self, reserved};
-use super::{RecordedTask, Recording, RunSample, Verdicts};
+use super::{BatchedRow, RecordedTask, Recording, RunSample, Verdicts};
 use crate::error::{Error, Result};
 use crate::measure::{Reading, label_key, match_label};
 use crate::project::table::Cell;
@@ -39,6 +39,8 @@ struct PoolRow {
     task: usize,
     drawn: PooledSample,
     run: Option<usize>,
+    /// The value of the `group` column: tasks that one call answered.
+    batch: Option<usize>,
 }
 
 enum PooledSample {
@@ -72,6 +74,7 @@ pub struct Pool<'a> {
     tasks: Interner,
     facts: Vec<TaskFacts>,
     runs: Interner,
+    batches: Interner,
     outcomes: Interner,
     /// For each outcome, how often each spelling was met.
     spellings: Vec<HashMap<String, usize>>,
@@ -97,7 +100,8 @@ impl<'a> Pool<'a> {
         }
         let drawn = self.drawn(&entry, &id)?;
         let run = row.filled("run").map(|run| self.runs.number(run.text().trim()));
-        self.samples.push(PoolRow { group, task, drawn, run });
+        let batch = row.filled("group").map(|it| self.batches.number(it.text().trim()));
+        self.samples.push(PoolRow { group, task, drawn, run, batch });
 
         let expected = match &entry.logged {
             None => columns::expected(row, labels)?,
@@ -202,6 +206,7 @@ impl<'a> Pool<'a> {
             Arc::from(best.map_or("", |(spelling, _)| spelling))
         };
         let outcomes: Vec<Arc<str>> = self.spellings.iter().map(commonest).collect();
+        let bare = Vec::from_iter(outcomes.iter().map(|it| Arc::new(Observation::of(&**it))));
         let mut tallies: Vec<Option<Tally>> = vec![None; self.facts.len()];
         let mut runs = vec![Vec::new(); self.runs.names.len()];
         let mut recording =
@@ -213,9 +218,20 @@ impl<'a> Pool<'a> {
                 recording.cached += usize::from(matches!(sample.drawn, PooledSample::Cached));
                 continue;
             };
-            let outcome = outcomes[*outcome].clone();
-            let measures = measures.as_deref().cloned().unwrap_or_default();
-            tally.add(Observation { outcome: outcome.to_string(), ..measures });
+            let (bare, outcome) = (&bare[*outcome], outcomes[*outcome].clone());
+            let observation = measures.as_deref().map_or_else(
+                || bare.clone(),
+                |it| Arc::new(Observation { outcome: outcome.to_string(), ..it.clone() }),
+            );
+            if sample.run.or(sample.batch).is_some() {
+                recording.rows.push(BatchedRow {
+                    task: self.tasks.names[sample.task].clone(),
+                    run: sample.run.map(|it| self.runs.names[it].clone()),
+                    group: sample.batch.map(|it| self.batches.names[it].clone()),
+                    observation: observation.clone(),
+                });
+            }
+            tally.add(Arc::unwrap_or_clone(observation));
             if let Some(run) = sample.run {
                 runs[run].push(RunSample { task: self.tasks.names[sample.task].clone(), outcome });
             }
@@ -231,6 +247,10 @@ impl<'a> Pool<'a> {
             let task = RecordedTask { tally, expected, tags, critical: facts.critical };
             recording.tasks.insert(id.to_string(), task);
         }
+        recording.rows.sort_by(|a, b| {
+            let key = |it: &BatchedRow| (it.task.clone(), it.run.clone(), it.group.clone());
+            key(a).cmp(&key(b)).then_with(|| a.observation.outcome.cmp(&b.observation.outcome))
+        });
         for (run, mut samples) in self.runs.names.iter().zip(runs) {
             if !samples.is_empty() {
                 samples.sort();

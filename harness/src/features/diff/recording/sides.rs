@@ -1,6 +1,7 @@
 //! A recording once it is read.
 
 use crate::measure::Reading;
+use crate::role::Observation;
 use crate::role::Tally;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,6 +12,8 @@ pub struct Recording {
     pub tasks: BTreeMap<String, RecordedTask>,
     /// The samples of each value of the `run` column, sorted. Empty without that column.
     pub runs: BTreeMap<String, Vec<RunSample>>,
+    /// The samples that have a `run` or a `group`.
+    pub rows: Vec<BatchedRow>,
     /// How many rows are failed calls. They are in no tally.
     pub failed_calls: usize,
     /// The tasks whose every call failed or was cached. They are missing evidence, and not in `tasks`.
@@ -33,6 +36,15 @@ pub struct RecordedTask {
 pub struct RunSample {
     pub task: Arc<str>,
     pub outcome: Arc<str>,
+}
+
+/// A sample, with what says which others it was drawn with.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BatchedRow {
+    pub task: Arc<str>,
+    pub run: Option<Arc<str>>,
+    pub group: Option<Arc<str>>,
+    pub observation: Arc<Observation>,
 }
 
 /// Two recordings that spell each outcome alike. What either says of a task applies to both.

@@ -122,7 +122,8 @@ impl Adoption {
         let config = root.join(CONFIG);
         let old = config.exists().then(|| std::fs::read_to_string(&config)).transpose();
         let old = old.map_err(|cause| text::unreadable(&config, &cause))?.unwrap_or_default();
-        self.config = Some(additions.added_to(&old, &config)?).filter(|new| *new != old);
+        let start = if config.exists() { old.as_str() } else { "[gate]\nsamples = \"auto\"\n" };
+        self.config = Some(additions.added_to(start, &config)?).filter(|new| *new != old);
         self.notes.extend(additions.notes);
         Ok(())
     }
