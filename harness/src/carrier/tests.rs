@@ -2,7 +2,7 @@
 
 use super::server::{Answer, Call, Server};
 use super::*;
-use crate::role::{Finish, Message, Tool, ToolCall, Usage};
+use crate::role::{Finish, Message, Reply, Request, Tool, ToolCall, Usage};
 use Api::{Anthropic, Gemini, OpenaiResponses as Responses};
 use serde_json::{Value, json};
 

@@ -151,6 +151,7 @@ impl Pipeline {
 mod tests {
     use super::*;
     use crate::role::UNREADABLE;
+    use semver::Version;
 
     fn merged(merge: Merge, outcomes: &[&'static str]) -> String {
         let contract =
