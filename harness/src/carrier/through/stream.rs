@@ -2,7 +2,7 @@
 
 use super::api::ModelApi;
 use crate::carrier::http::items;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 /// The whole reply, or else the error that the stream held. `None` where it ended too early.

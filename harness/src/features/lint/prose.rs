@@ -26,9 +26,9 @@ static STARTED: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// Between the names of one order, as in "run /spec, then /plan and /build".
 static THEN: LazyLock<Regex> = LazyLock::new(|| {
-    compiled(concat!(
-        r"^(?:\s+first)?(?:\s+(?:to|for|with|on)\s[^,]*?)??(?:,?\s+(?:(?:and|then|finally|followed by)\s+)+|,\s*|\s*(?:→|->)\s*)",
-    ))
+    compiled(
+        "^(?:\\s+first)?(?:\\s+(?:to|for|with|on)\\s[^,]*?)??(?:,?\\s+(?:(?:and|then|finally|followed by)\\s+)+|,\\s*|\\s*(?:→|->)\\s*)",
+    )
 });
 static NUMBERED: LazyLock<Regex> =
     LazyLock::new(|| compiled(r"^\s*(?:#+\s*)?(?:step\s+\d+|\d+[.)])"));
