@@ -6,7 +6,8 @@ use super::http::{
 };
 use crate::error::Result;
 use crate::role::{
-    Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, ToolCall, Usage, hash,
+    Attachment, CarrierSpec, Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool,
+    ToolCall, Usage, hash,
 };
 use serde_json::{Map, Value, json};
 
@@ -31,14 +32,21 @@ pub struct Messages {
 
 pub fn open(carrier: &NamedCarrier, environment: ReadVariable) -> Result<Hosted> {
     let spec = &carrier.spec;
-    let parameters = fields([
-        ("model", json!(spec.model)),
-        ("max_tokens", json!(spec.max_tokens.unwrap_or(MAX_TOKENS))),
-        ("temperature", json!(spec.temperature)),
-        ("top_p", json!(spec.top_p)),
-    ]);
     let endpoint = Endpoint::open(carrier, &ANTHROPIC, "/messages", environment)?;
-    Ok(Hosted::new(endpoint, Messages { parameters }))
+    Ok(Hosted::new(endpoint, Messages::new(spec, ("model", &spec.model))))
+}
+
+impl Messages {
+    /// `first` opens each request: the model, or where the URL names that, the API's version.
+    pub fn new(spec: &CarrierSpec, first: (&str, &str)) -> Self {
+        let parameters = fields([
+            (first.0, json!(first.1)),
+            ("max_tokens", json!(spec.max_tokens.unwrap_or(MAX_TOKENS))),
+            ("temperature", json!(spec.temperature)),
+            ("top_p", json!(spec.top_p)),
+        ]);
+        Messages { parameters }
+    }
 }
 
 impl Dialect for Messages {
@@ -106,7 +114,9 @@ fn turns(messages: &[Message]) -> Vec<Value> {
         block
     };
     let turn = |group: &[Message]| match &group[0] {
-        it if it.is_text() => json!({"role": it.role, "content": it.content}),
+        it if it.is_text() => {
+            json!({"role": it.role, "content": it.content_as("text", attachment)})
+        }
         it if it.role == Speaker::Tool => {
             json!({"role": "user", "content": group.iter().map(result).collect::<Value>()})
         }
@@ -121,6 +131,11 @@ fn turns(messages: &[Message]) -> Vec<Value> {
         }
     };
     messages.chunk_by(|a, b| a.role == Speaker::Tool && b.role == Speaker::Tool).map(turn).collect()
+}
+
+fn attachment(it: &Attachment) -> Value {
+    let source = json!({"type": "base64", "media_type": it.media_type(), "data": it.base64()});
+    json!({"type": if it.is_image() { "image" } else { "document" }, "source": source})
 }
 
 /// Only letters, digits, `_` and `-` are taken, and other providers write `functions.search:0`.

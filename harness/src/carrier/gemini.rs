@@ -6,7 +6,8 @@ use super::http::{
 };
 use crate::error::Result;
 use crate::role::{
-    EarlierCall, Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, ToolCall, Usage,
+    CarrierSpec, EarlierCall, Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool,
+    ToolCall, Usage,
 };
 use serde_json::{Map, Value, json};
 
@@ -47,17 +48,23 @@ pub struct GenerateContent {
 
 pub fn open(carrier: &NamedCarrier, environment: ReadVariable) -> Result<Hosted> {
     let spec = &carrier.spec;
-    let generation = fields([
-        ("temperature", json!(spec.temperature)),
-        ("topP", json!(spec.top_p)),
-        ("maxOutputTokens", json!(spec.max_tokens)),
-        ("seed", json!(spec.seed)),
-    ]);
     // Google lists its models as `models/NAME`.
     let model = spec.model.strip_prefix("models/").unwrap_or(&spec.model);
     let path = format!("/models/{model}:generateContent");
     let endpoint = Endpoint::open(carrier, &GOOGLE, &path, environment)?;
-    Ok(Hosted::new(endpoint, GenerateContent { generation }))
+    Ok(Hosted::new(endpoint, GenerateContent::new(spec)))
+}
+
+impl GenerateContent {
+    pub fn new(spec: &CarrierSpec) -> Self {
+        let generation = fields([
+            ("temperature", json!(spec.temperature)),
+            ("topP", json!(spec.top_p)),
+            ("maxOutputTokens", json!(spec.max_tokens)),
+            ("seed", json!(spec.seed)),
+        ]);
+        GenerateContent { generation }
+    }
 }
 
 impl Dialect for GenerateContent {
@@ -123,9 +130,14 @@ fn contents(messages: &[Message]) -> Value {
         for (at, signature) in signatures(turn) {
             parts[at]["thoughtSignature"] = signature.into();
         }
-        if turn.is_text() || !turn.content.is_empty() {
+        if turn.is_text() && turn.attachments.is_empty() || !turn.content.is_empty() {
             parts.insert(0, json!({"text": turn.content}));
         }
+        let attachments = turn
+            .attachments
+            .iter()
+            .map(|it| json!({"inlineData": {"mimeType": it.media_type(), "data": it.base64()}}));
+        parts.splice(..0, attachments);
         let role = if turn.role == Speaker::User { "user" } else { "model" };
         contents.push(json!({"role": role, "parts": parts}));
         if !results.is_empty() {

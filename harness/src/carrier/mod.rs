@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod call;
+mod cloud;
 mod command;
 #[cfg(feature = "embedded")]
 mod embedded;
@@ -41,6 +42,8 @@ pub fn open(carrier: &NamedCarrier, root: &Path) -> Result<Box<dyn Carrier>> {
         Api::OpenaiResponses => Ok(Box::new(responses::open(carrier, &environment)?)),
         Api::Anthropic => Ok(Box::new(anthropic::open(carrier, &environment)?)),
         Api::Gemini => Ok(Box::new(gemini::open(carrier, &environment)?)),
+        Api::Bedrock => Ok(Box::new(cloud::bedrock::open(carrier, &environment)?)),
+        Api::Vertex => Ok(Box::new(cloud::vertex::open(carrier, &environment)?)),
         Api::Members => {
             Err(crate::error::Error::input("only a pipeline can run on its members' carriers"))
         }
@@ -65,7 +68,9 @@ pub fn ignored_variables(carrier: &NamedCarrier) -> Vec<String> {
         Api::Openai | Api::OpenaiResponses => (&openai::OPENAI, "OPENAI_BASE_URL"),
         Api::Anthropic => (&anthropic::ANTHROPIC, "ANTHROPIC_BASE_URL"),
         Api::Gemini => (&gemini::GOOGLE, "GOOGLE_GEMINI_BASE_URL"),
-        Api::Embedded | Api::Command | Api::Members => return Vec::new(),
+        Api::Bedrock | Api::Vertex | Api::Embedded | Api::Command | Api::Members => {
+            return Vec::new();
+        }
     };
     http::ignored_variables(carrier, provider, variable, &|name| std::env::var(name).ok())
 }

@@ -5,7 +5,9 @@ use super::http::{
 };
 use super::openai::{OPENAI, cache_key, is_strict, parts, tool_call};
 use crate::error::Result;
-use crate::role::{Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, Usage};
+use crate::role::{
+    Attachment, Finish, Message, NamedCarrier, Reply, Request, Speaker, Tool, Usage,
+};
 use serde_json::{Map, Value, json};
 
 #[derive(Default)]
@@ -95,11 +97,21 @@ fn input_items(turn: &Message) -> Vec<Value> {
         return vec![json!({"type": "function_call_output", "call_id": id, "output": output})];
     }
     let has_text = turn.is_text() || !turn.content.is_empty();
-    let text = has_text.then(|| json!({"role": turn.role, "content": turn.content}));
+    let text = has_text
+        .then(|| json!({"role": turn.role, "content": turn.content_as("input_text", attachment)}));
     let calls = turn.tool_calls.iter().map(|it| {
         json!({"type": "function_call", "call_id": it.id, "name": it.name, "arguments": it.arguments_text()})
     });
     text.into_iter().chain(calls).collect()
+}
+
+fn attachment(it: &Attachment) -> Value {
+    match it.is_image() {
+        true => json!({"type": "input_image", "image_url": it.data_url(), "detail": "auto"}),
+        false => {
+            json!({"type": "input_file", "filename": Attachment::PDF_NAME, "file_data": it.data_url()})
+        }
+    }
 }
 
 fn function(tool: &Tool) -> Value {

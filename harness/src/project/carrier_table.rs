@@ -35,6 +35,10 @@ pub struct CarrierTable {
     base_url: Option<String>,
     /// A variable that holds the URL, and wins over `base_url`.
     base_url_env: Option<String>,
+    /// For `bedrock` and `vertex`: such as `us-east-1`, `europe-west4` or `global`.
+    region: Option<String>,
+    /// For `vertex`: the Google Cloud project's id.
+    project: Option<String>,
     /// The variable that holds the key.
     api_key_env: Option<String>,
     #[schemars(range(min = 0))]
@@ -143,6 +147,11 @@ pub fn resolve_all(
                 format!("carrier `{}` has no server for calls to pass through to", lender.name);
             return Err(place(Error::input(message).remedy("name a carrier with an HTTP API")));
         }
+        if matches!(lender.spec.api, Api::Bedrock | Api::Vertex) {
+            let message = format!("calls cannot pass through to carrier `{}`", lender.name);
+            let remedy = "a cloud's SDK signs its own calls: remove `through` to gate the program's output alone";
+            return Err(place(Error::input(message).remedy(remedy)));
+        }
         carriers.entry(name).and_modify(|carrier| carrier.pass_through(&lender));
     }
     Ok(carriers)
@@ -169,6 +178,8 @@ impl CarrierTable {
             through: None,
             base_url: self.base_url,
             base_url_env: self.base_url_env,
+            region: self.region,
+            project: self.project,
             temperature: self.temperature,
             top_p: self.top_p,
             max_tokens: self.max_tokens,
@@ -256,6 +267,9 @@ impl CarrierTable {
     fn misplaced(&self) -> Option<Mistake> {
         let (embedded, command) = (self.api == Api::Embedded, self.api == Api::Command);
         let has_no_server = embedded || command;
+        let model = self.model.clone().unwrap_or_default();
+        let is_claude =
+            CarrierSpec { api: self.api, model, ..CarrierSpec::default() }.serves_claude();
         let checks = [
             ("choose", self.choose && !embedded),
             ("keep_alive", self.keep_alive && !command),
@@ -265,8 +279,15 @@ impl CarrierTable {
             ("through", self.through.is_some() && !command),
             (
                 "seed",
-                self.seed.is_some() && matches!(self.api, Api::OpenaiResponses | Api::Anthropic),
+                self.seed.is_some()
+                    && (is_claude
+                        || matches!(
+                            self.api,
+                            Api::OpenaiResponses | Api::Anthropic | Api::Bedrock
+                        )),
             ),
+            ("region", self.region.is_some() && !matches!(self.api, Api::Bedrock | Api::Vertex)),
+            ("project", self.project.is_some() && self.api != Api::Vertex),
             ("base_url", self.base_url.is_some() && has_no_server),
             ("base_url_env", self.base_url_env.is_some() && has_no_server),
             ("extra", !self.extra.is_empty() && embedded),

@@ -2,6 +2,8 @@
 
 /// The most text in one prompt or one task.
 pub const TEXT_BYTES: u64 = 4 << 20;
+/// The largest image or PDF. No API takes a request much larger.
+pub const ATTACHMENT_BYTES: u64 = 20 << 20;
 /// The most tasks in a suite or a recording.
 pub const TASKS: usize = 1_000_000;
 /// How deep lists, objects, folders and includes may nest.

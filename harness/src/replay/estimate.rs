@@ -29,6 +29,8 @@ pub fn judge_key(carrier: &NamedCarrier) -> String {
 pub struct Lacking {
     samples: u64,
     bytes: u64,
+    /// The least, likely and most tokens in their images and PDFs.
+    attached: [u64; 3],
     /// Judges' calls on replies that are stored.
     rulings: u64,
     own: Payer,
@@ -141,6 +143,12 @@ impl Lacking {
     pub fn add_sample(&mut self, request: &Request) {
         self.samples += 1;
         self.bytes += CallTotals::bytes_of(request);
+        for attachment in request.messages.iter().flat_map(|it| &it.attachments) {
+            self.attached
+                .iter_mut()
+                .zip(attachment.guessed_tokens())
+                .for_each(|(sum, it)| *sum += it);
+        }
     }
 
     pub fn add_rulings(&mut self, rulings: usize) {
@@ -187,14 +195,22 @@ impl Lacking {
     fn own_spread(&self, golden: Option<&CarrierRecord>) -> Spread {
         let bytes = self.bytes.checked_div(self.samples).unwrap_or(0);
         if let Some(totals) = self.own.totals(golden) {
-            return Payer::measured(totals, self.is_sized.then_some(bytes));
+            let is_sized = self.is_sized && self.attached == [0; 3];
+            return Payer::measured(totals, is_sized.then_some(bytes));
         }
+        let guessed = |output, is_run| {
+            let mut spread = self.own.guessed(bytes, output, is_run);
+            for ((_, usage), tokens) in spread.iter_mut().zip(self.attached) {
+                usage.input += tokens / self.samples.max(1);
+            }
+            spread
+        };
         // A golden with no totals for this caller has those of all its calls together.
         let all = golden
             .and_then(|it| Some((it, it.spent.tokens()?)))
             .filter(|(it, _)| it.spent.samples > 0);
         let Some((CarrierRecord { spent, carrier, .. }, tokens)) = all else {
-            return self.own.guessed(bytes, None, self.is_run);
+            return guessed(None, self.is_run);
         };
         let calls = spent.calls.saturating_sub(self.judges.len() as u64 * spent.samples);
         let (replies, calls) = if self.is_run {
@@ -203,7 +219,7 @@ impl Lacking {
             (spent.calls.max(1), spent.calls.max(1))
         };
         if carrier.model != self.own.model && !self.is_run {
-            return self.own.guessed(bytes, Some(tokens.output.div_ceil(replies)), false);
+            return guessed(Some(tokens.output.div_ceil(replies)), false);
         }
         let input = tokens.input.max(replies.saturating_mul(bytes / BYTES_PER_TOKEN));
         Payer::measured(

@@ -22,6 +22,8 @@ pub enum Api {
     OpenaiResponses,
     Anthropic,
     Gemini,
+    Bedrock,
+    Vertex,
     Embedded,
     Command,
     /// A pipeline's: each step runs on its member's own carrier. No config can name it.
@@ -65,6 +67,12 @@ pub struct CarrierSpec {
     pub base_url: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub base_url_env: Option<String>,
+    /// For `bedrock` and `vertex`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub region: Option<String>,
+    /// For `vertex`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub project: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub temperature: Option<f64>,
     #[serde(skip_serializing_if = "is_default")]
@@ -100,6 +108,13 @@ impl CarrierSpec {
         is_same_behind
             && (self.api, &self.base_url, &self.base_url_env)
                 == (other.api, &other.base_url, &other.base_url_env)
+            && (&self.region, &self.project) == (&other.region, &other.project)
+    }
+
+    /// Whether Anthropic's rules hold for its requests. A cloud tells only by the model's name.
+    pub fn serves_claude(&self) -> bool {
+        self.api == Api::Anthropic
+            || matches!(self.api, Api::Bedrock | Api::Vertex) && self.model.contains("claude")
     }
 
     /// The part that counts for calls which pass through it, and bring their own model and parameters.

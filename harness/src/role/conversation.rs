@@ -1,5 +1,6 @@
 //! A list of turns, as any chat API or OpenTelemetry writes it, to messages.
 
+use super::attachment::Attachment;
 use super::message::{EarlierCall, Message, Speaker};
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -110,20 +111,24 @@ impl WrittenTurns {
         let are_listed = !tool_calls.is_empty();
         let mut texts: Vec<&str> =
             content.as_str().or(turn["refusal"].as_str()).into_iter().collect();
-        let mut has_other_parts = false;
+        let (mut attachments, mut has_other_parts) = (Vec::new(), false);
         for part in parts {
             if let Some(result) = result_in(part) {
                 self.add_result(result)?;
             } else if is_call(part) {
                 // LangChain lists a call both ways.
                 tool_calls.extend((!are_listed).then(|| call(part)).transpose()?);
+            } else if speaker == Some(Speaker::User)
+                && let Some(attachment) = Attachment::of_part(part)
+            {
+                attachments.push(attachment);
             } else if !is_reasoning(part) {
                 texts.push(text_in(part).ok_or(BadTurn::NotText)?);
                 continue;
             }
             has_other_parts = true;
         }
-        if texts.is_empty() && tool_calls.is_empty() {
+        if texts.is_empty() && tool_calls.is_empty() && attachments.is_empty() {
             return if has_other_parts { Ok(()) } else { Err(BadTurn::Lacks("content")) };
         }
         let content = texts.join("\n").replace("\r\n", "\n");
@@ -136,7 +141,8 @@ impl WrittenTurns {
                     _ if tool_calls.is_empty() => Speaker::User,
                     _ => return Err(BadTurn::Unanswered(tool_calls.remove(0).name)),
                 };
-                let message = Message { role, content, tool_calls, ..Message::default() };
+                let message =
+                    Message { role, content, attachments, tool_calls, ..Message::default() };
                 self.messages.push((message, String::new()));
             }
         }

@@ -30,7 +30,7 @@ impl Request {
     pub fn task_text(&self) -> Option<String> {
         let last = self.messages.last()?;
         if last.is_text() {
-            return Some(last.content.clone());
+            return Some(last.shown_text());
         }
         let asked = self.messages.iter().rposition(|it| it.role == Speaker::User).unwrap_or(0);
         Some(self.messages[asked..].iter().map(Message::to_string).collect::<Vec<_>>().join("\n"))

@@ -1,6 +1,6 @@
 //! One turn of a conversation: text, tool calls, or a tool's result.
 
-use super::is_default;
+use super::{Attachment, is_default};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::fmt;
@@ -19,6 +19,9 @@ pub enum Speaker {
 pub struct Message {
     pub role: Speaker,
     pub content: String,
+    /// The user's images and PDFs. They are sent before the text, as the providers advise.
+    #[serde(skip_serializing_if = "is_default")]
+    pub attachments: Vec<Attachment>,
     /// The assistant's calls. Their results are the next messages, in the same order.
     #[serde(skip_serializing_if = "is_default")]
     pub tool_calls: Vec<EarlierCall>,
@@ -84,9 +87,26 @@ impl Message {
         self.content.len() + calls.sum::<usize>()
     }
 
+    /// The text alone, or where there are attachments, a list of parts. `text` is the type of a part of text.
+    pub fn content_as(&self, text: &str, part: impl Fn(&Attachment) -> Value) -> Value {
+        if self.attachments.is_empty() {
+            return self.content.as_str().into();
+        }
+        let has_text = !self.content.trim().is_empty();
+        let text = has_text.then(|| json!({"type": text, "text": self.content}));
+        self.attachments.iter().map(part).chain(text).collect()
+    }
+
+    /// The text for a person, after a mark for each attachment.
+    pub fn shown_text(&self) -> String {
+        let marks = self.attachments.iter().map(|it| format!("{it} "));
+        marks.chain([self.content.clone()]).collect()
+    }
+
     /// As Chat Completions takes it, which is also how users' programs are given it.
     pub fn as_chat(&self) -> Value {
-        let mut turn = json!({"role": self.role, "content": self.content});
+        let content = self.content_as("text", Attachment::as_chat);
+        let mut turn = json!({"role": self.role, "content": content});
         if self.role == Speaker::Tool {
             turn["tool_call_id"] = json!(self.tool_call_id);
         }
@@ -114,7 +134,7 @@ impl fmt::Display for Message {
             Speaker::Tool => "tool",
         };
         let has_text = !self.content.is_empty() || self.tool_calls.is_empty();
-        let text = has_text.then(|| format!("{speaker}: {}", self.content));
+        let text = has_text.then(|| format!("{speaker}: {}", self.shown_text()));
         let call =
             |it: &EarlierCall| format!("{speaker} calls {} {}", it.name, it.arguments_text());
         let lines: Vec<String> = text.into_iter().chain(self.tool_calls.iter().map(call)).collect();

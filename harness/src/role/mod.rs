@@ -1,6 +1,7 @@
 //! The domain's types. No I/O.
 
 mod artifact;
+mod attachment;
 mod call_totals;
 mod carrier;
 pub mod catalog;
@@ -41,6 +42,7 @@ mod version;
 mod wording;
 
 pub use artifact::{Adaptation, Artifact, Details};
+pub use attachment::Attachment;
 pub use call_totals::CallTotals;
 pub use carrier::{
     Api, CarrierSpec, Connection, DEFAULT_EMBEDDER, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier,

@@ -213,9 +213,23 @@ impl<'a> Renderer<'a> {
                     .remedy("put its list of turns under `messages`; to send it as JSON text, set input = \"{{ input }}\" in the suite"));
             }
             (None, Some(input)) if !input.trim().is_empty() => messages.push(Message::user(input)),
+            (None, _) if !task.attachments.is_empty() => messages.push(Message::user("")),
             // The conversation's last turn is then the task.
             (None, _) if !task.messages.is_empty() => {}
             (None, _) => return Err(lacks(task, INPUT)),
+        }
+        if let Some(last) = messages.last_mut() {
+            last.attachments.extend(task.attachments.iter().cloned());
+        }
+        if (carrier.api == Api::Embedded || carrier.stdin == Stdin::Text)
+            && messages.iter().any(|it| !it.attachments.is_empty())
+        {
+            let message = format!(
+                "task `{}` has an image or a PDF, and its carrier reads only text",
+                task.id
+            );
+            return Err(Error::input(message)
+                .remedy("use a carrier with an HTTP API, or a program that reads JSON"));
         }
         if carrier.stdin == Stdin::Text && messages.len() > 1 {
             let message =
@@ -235,11 +249,9 @@ impl<'a> Renderer<'a> {
             shared_messages,
             tools,
             schema: definition.contract.schema.as_ref().filter(|_| definition.structured).map(
-                |schema| match carrier.api {
-                    Api::Anthropic if definition.edition >= Edition::SECOND => {
-                        schema_subset::for_anthropic(schema)
-                    }
-                    _ => schema.clone(),
+                |schema| match carrier.serves_claude() && definition.edition >= Edition::SECOND {
+                    true => schema_subset::for_anthropic(schema),
+                    false => schema.clone(),
                 },
             ),
             choices,

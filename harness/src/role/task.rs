@@ -1,6 +1,6 @@
 //! One golden input.
 
-use super::{Message, hash};
+use super::{Attachment, Message, hash};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +12,8 @@ pub struct Task {
     pub typed: BTreeMap<String, serde_json::Value>,
     /// Earlier turns of the conversation.
     pub messages: Vec<Message>,
+    /// They go with the input, in the last turn.
+    pub attachments: Vec<Attachment>,
     /// The right label. It never reaches the model.
     pub expected: Option<String>,
     pub critical: bool,
@@ -24,7 +26,10 @@ impl Task {
     pub fn hash(&self, used: impl Fn(&str) -> bool) -> String {
         let variables: BTreeMap<_, _> =
             self.variables.iter().filter(|(name, _)| used(name)).collect();
-        hash::short(&(variables, &self.messages))
+        match self.attachments.is_empty() {
+            true => hash::short(&(variables, &self.messages)),
+            false => hash::short(&(variables, &self.messages, &self.attachments)),
+        }
     }
 }
 

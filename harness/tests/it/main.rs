@@ -3,6 +3,7 @@
 mod adapters;
 mod agent;
 mod artifacts;
+mod attachments;
 mod auto;
 mod bad_input;
 mod base;
@@ -12,6 +13,7 @@ mod capabilities;
 mod catalogs;
 #[cfg(unix)]
 mod ci;
+mod clouds;
 mod compare;
 mod compat;
 mod dependent;

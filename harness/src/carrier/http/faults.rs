@@ -53,8 +53,13 @@ const SPENT: [&str; 9] = [
 ];
 const BAD_KEY: [&str; 4] =
     ["api_key_invalid", "invalid_api_key", "authentication_error", "api key not valid"];
-const BAD_MODEL: [&str; 4] =
-    ["model_not_found", "deploymentnotfound", "not a valid model", "invalid model"];
+const BAD_MODEL: [&str; 5] = [
+    "model identifier is invalid",
+    "model_not_found",
+    "deploymentnotfound",
+    "not a valid model",
+    "invalid model",
+];
 const BAD_PARAMETER: [&str; 3] =
     ["unsupported_parameter", "unsupported_value", "unknown_parameter"];
 
@@ -76,6 +81,8 @@ pub struct FaultContext {
     pub host: String,
     pub model: String,
     pub key_env: Option<String>,
+    /// Whether a cloud's own credentials are sent.
+    pub is_signed: bool,
     pub timeout: Duration,
 }
 
@@ -155,6 +162,9 @@ impl FaultContext {
                     Some(name) => {
                         format!("check the key in {name}, and that it may use this model")
                     }
+                    None if self.is_signed => {
+                        "check that the cloud's credentials are current, and may use this model in this region".into()
+                    }
                     None => "set the carrier's `api_key_env` to the variable that holds this \
                              host's key, or check the header that carries it"
                         .into(),
@@ -179,7 +189,7 @@ impl FaultContext {
             }
             200..300 if says(&["invalid_prompt"]) => (Fault::Rejected, "check the task's text"),
             200..300 => (Fault::Transient, "check the carrier's `base_url`, and the server's log"),
-            408 | 409 | 425 | 500.. => {
+            408 | 409 | 424 | 425 | 500.. => {
                 (Fault::Transient, "check the server's log or status page, and run again")
             }
             _ if says(&BAD_PARAMETER) => {

@@ -10,6 +10,7 @@ mod forward;
 mod gateway;
 mod hosted;
 mod provider;
+mod sign;
 
 pub use address::ignored_variables;
 pub use body::{arguments, count, fields, items, name_in, of_type, shared_bytes};
@@ -18,6 +19,7 @@ pub use faults::{FailedResponse, one_line};
 pub use forward::Forwarded;
 pub use hosted::Hosted;
 pub use provider::{Provider, ReadVariable};
+pub use sign::Sign;
 
 pub use super::Secrets;
 use super::{CallError, DependsOnReply, Fault};
@@ -45,6 +47,7 @@ pub struct Endpoint {
     extra: Map<String, Value>,
     cache_guard: CacheGuard,
     endings: Endings,
+    signer: Option<Box<dyn Sign>>,
 }
 
 impl Endpoint {
@@ -72,6 +75,7 @@ impl Endpoint {
             host: address::host_and_port(&url),
             model: carrier.spec.model.clone(),
             key_env,
+            is_signed: false,
             timeout,
         };
 
@@ -101,7 +105,12 @@ impl Endpoint {
                 .remedy("install the system's CA certificates, or set SSL_CERT_FILE")
         })?;
         let (cache_guard, endings) = Default::default();
-        Ok(Endpoint { client, url, secrets, context, extra, cache_guard, endings })
+        Ok(Endpoint { client, url, secrets, context, extra, cache_guard, endings, signer: None })
+    }
+
+    pub fn sign_with(&mut self, signer: impl Sign + 'static) {
+        self.signer = Some(Box::new(signer));
+        self.context.is_signed = true;
     }
 
     pub fn host(&self) -> &str {
@@ -131,11 +140,18 @@ impl Endpoint {
         merge(&mut body, &self.extra);
         let bypass = self.cache_guard.bypass();
         bypass.apply(&mut body, &mut headers);
-        let request = self.client.post(self.url.clone()).headers(headers);
-        let request = request.body(serde_json::to_vec(&body).expect("a JSON value has a text"));
+        let body = serde_json::to_vec(&body).expect("a JSON value has a text");
+        let mut signature = None;
+        if let Some(signer) = &self.signer {
+            let signed = signer.headers(&self.url, &body).await?;
+            signature = Some(sign::secrets_in(&signed));
+            headers.extend(signed);
+        }
+        let request = self.client.post(self.url.clone()).headers(headers).body(body);
         let mut response = request.send().await.map_err(|cause| self.context.transport(cause))?;
         let bytes = self.read_body(&mut response).await?;
-        let text = String::from_utf8_lossy(&bytes);
+        let scrubbed = signature.and_then(|secrets| secrets.hidden(&bytes));
+        let text = scrubbed.map_or_else(|| String::from_utf8_lossy(&bytes), Into::into);
         match serde_json::from_str(&text) {
             Ok(body) => self.interpret(&response, &body, bypass, draw, dialect),
             Err(_) => {

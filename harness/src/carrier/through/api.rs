@@ -16,14 +16,14 @@ pub enum ModelApi {
 }
 
 impl ModelApi {
-    /// `None` for a carrier that has no server.
+    /// `None` for a carrier that has no server, or whose requests are signed.
     pub fn of_carrier(api: Api) -> Option<ModelApi> {
         match api {
             Api::Openai => Some(ModelApi::Chat),
             Api::OpenaiResponses => Some(ModelApi::Responses),
             Api::Anthropic => Some(ModelApi::Anthropic),
             Api::Gemini => Some(ModelApi::Gemini),
-            Api::Embedded | Api::Command | Api::Members => None,
+            Api::Bedrock | Api::Vertex | Api::Embedded | Api::Command | Api::Members => None,
         }
     }
 

@@ -36,10 +36,9 @@ impl Relay {
     pub fn open(carrier: &NamedCarrier, model: Option<String>) -> Result<Relay> {
         let NamedCarrier { name, spec, connection } = carrier;
         let api = ModelApi::of_carrier(spec.api).ok_or_else(|| {
-            Error::input(format!("carrier `{name}` has no server for calls to pass through to"))
-                .remedy(
-                    "name a carrier whose `api` is openai, openai-responses, anthropic or gemini",
-                )
+            Error::input(format!("calls cannot pass through to carrier `{name}`")).remedy(
+                "name a carrier whose `api` is openai, openai-responses, anthropic or gemini",
+            )
         })?;
         let environment = |name: &str| std::env::var(name).ok();
         let endpoint = Endpoint::open(carrier, api.provider(), api.path(), &environment)?;

@@ -51,6 +51,11 @@ fn read_one(file: &Arc<Path>, id: String, known: &[&str], visit: Visit) -> Resul
         Some(TableFormat::Json) => json::documents(&whole()?, file, 1)?,
         Some(TableFormat::Yaml) => yaml::documents(&whole()?, file)?,
         Some(format) => return read_file(file, format, known, visit),
+        None if super::is_attachment(file) => {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let names = Cell::List(vec![Cell::Text(name.into())]);
+            vec![Cell::Map { line: 1, entries: vec![("input_file".into(), names)] }]
+        }
         None => {
             let input = Cell::Text(text::read(file, limits::TEXT_BYTES)?);
             vec![Cell::Map { line: 1, entries: vec![("input".into(), input)] }]

@@ -63,3 +63,9 @@ pub fn read_file(
 pub fn is_sheet(file: &Path) -> bool {
     matches!(TableFormat::of(file), Some(TableFormat::Delimited | TableFormat::Workbook))
 }
+
+/// Whether a file of this name is sent as an image or a document, and not read as text.
+pub fn is_attachment(path: &Path) -> bool {
+    let extensions = ["png", "jpg", "jpeg", "gif", "webp", "pdf"];
+    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+}

@@ -13,7 +13,7 @@ pub mod yaml;
 
 pub use cell::{Cell, Row, Visit};
 pub use faults::{is_lfs_pointer, lfs_pointer};
-pub use format::is_sheet;
+pub use format::{is_attachment, is_sheet};
 
 use cell::is_known;
 use documents::{holds_rows, read_documents};

@@ -22,7 +22,11 @@ pub fn given(text: &str, name: &str) -> Result<Vec<Task>> {
             let id = row.cell("task").cloned();
             row.cells.extend(id.map(|id| ("id".into(), id)));
         }
-        rows.push(TaskRow { task: task(&row, &[])?, file: row.file, line: row.line });
+        rows.push(TaskRow {
+            task: task(&row, &[], &mut Default::default())?,
+            file: row.file,
+            line: row.line,
+        });
         Ok(())
     })?;
     if rows.is_empty() {

@@ -19,7 +19,9 @@ pub fn read(row: &Row) -> Result<Vec<Message>> {
             BadTurn::UnknownSpeaker(_) | BadTurn::LateSystem => SPEAKERS,
             BadTurn::Unanswered(_) | BadTurn::Unasked => RESULTS,
             BadTurn::UnnamedCall => r#"write "tool_calls": [{"name": "…", "arguments": {…}}]"#,
-            BadTurn::NotText => "only text, tool calls and their results are sent",
+            BadTurn::NotText => {
+                "name an image or a PDF in `input_file`, or put its base64 in a turn of the user's"
+            }
             BadTurn::Bare | BadTurn::Lacks(_) => FORM,
         })
     };

@@ -1,16 +1,18 @@
 //! A suite's tasks, from a file or a folder.
 
+mod files;
 mod given;
 mod messages;
 
 pub use given::given;
 
 use super::table::{self, Row};
-use super::{columns, limits, text};
+use super::{columns, limits};
 use crate::error::{Error, Result};
 use crate::role::{Edition, Task};
+use files::InputFiles;
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 /// All but `input` are kept from the template.
@@ -40,7 +42,7 @@ pub fn read_under(path: &Path, labels: &[String], edition: Edition) -> Result<Ve
         return Err(Error::in_file(path, too_many).remedy(FEWER));
     }
     let mut rows = Vec::new();
-    let mut input_files = HashSet::new();
+    let (mut files, mut named) = (InputFiles::default(), HashSet::new());
     let (is_strict, mut total) = (edition >= Edition::SECOND, None::<(Arc<Path>, Error)>);
     table::read(path, &COLUMNS, &mut |row| {
         if rows.len() == limits::TASKS {
@@ -50,26 +52,28 @@ pub fn read_under(path: &Path, labels: &[String], edition: Edition) -> Result<Ve
             return Err(error);
         }
         let as_total = columns::total(&row).filter(|_| is_strict && table::is_sheet(&row.file));
-        let task = task(&row, labels).map_err(|error| as_total.clone().unwrap_or(error))?;
+        let task =
+            task(&row, labels, &mut files).map_err(|error| as_total.clone().unwrap_or(error))?;
         total = as_total.map(|error| (row.file.clone(), error));
         if is_strict {
             columns::foreign_expected(&row).map_or(Ok(()), Err)?;
             if task.variables.get("input").is_some_and(|it| table::is_lfs_pointer(it)) {
-                return Err(table::lfs_pointer(
-                    &input_file(&row).unwrap_or(row.file.to_path_buf()),
-                ));
+                let text = files::named(&row).into_iter().find(|it| !table::is_attachment(it));
+                return Err(table::lfs_pointer(&text.unwrap_or(row.file.to_path_buf())));
             }
         }
-        input_files.extend(input_file(&row).and_then(|path| path.canonicalize().ok()));
+        // An image in a folder is a row that names itself.
+        let others = files::named(&row).into_iter().filter(|path| **path != *row.file);
+        named.extend(others.filter_map(|path| path.canonicalize().ok()));
         rows.push(TaskRow { task, file: row.file, line: row.line });
         Ok(())
     })?;
     if let Some((_, error)) = total {
         return Err(error);
     }
-    if path.is_dir() && !input_files.is_empty() {
+    if path.is_dir() && !named.is_empty() {
         // A file that a task takes its input from is not a task of its own.
-        rows.retain(|row| !row.file.canonicalize().is_ok_and(|file| input_files.contains(&file)));
+        rows.retain(|row| !row.file.canonicalize().is_ok_and(|file| named.contains(&file)));
     }
     if rows.is_empty() {
         return Err(Error::in_file(path, "there are no tasks in it")
@@ -81,7 +85,7 @@ pub fn read_under(path: &Path, labels: &[String], edition: Edition) -> Result<Ve
 }
 
 /// The id is left empty where the file has none.
-fn task(row: &Row, labels: &[String]) -> Result<Task> {
+fn task(row: &Row, labels: &[String], files: &mut InputFiles) -> Result<Task> {
     columns::refuse_near_misses(row)?;
     let variables =
         row.cells.iter().filter(|(name, _)| &**name == "input" || !COLUMNS.contains(&&**name));
@@ -93,32 +97,17 @@ fn task(row: &Row, labels: &[String]) -> Result<Task> {
             .collect(),
         variables: variables.map(|(name, cell)| (name.to_string(), lf(&cell.text()))).collect(),
         messages: messages::read(row)?,
+        attachments: Vec::new(),
         expected: columns::expected(row, labels)?,
         critical: columns::critical(row)?,
         tags: columns::tags(row),
     };
-    if let Some(path) = input_file(row) {
-        if row.filled("input").is_some() {
-            return Err(row.error("both `input` and `input_file` are set").remedy("keep one"));
-        }
-        let input = text::read(&path, limits::TEXT_BYTES).map_err(|cause| Error {
-            remedy: cause.remedy,
-            ..row.error(format!("`input_file`: {}", cause.message))
-        })?;
-        task.typed.remove("input");
-        task.variables.insert("input".into(), lf(&input));
-    }
+    files.add_to(&mut task, row)?;
     Ok(task)
 }
 
 fn lf(text: &str) -> String {
     text.replace("\r\n", "\n")
-}
-
-fn input_file(row: &Row) -> Option<PathBuf> {
-    // A path typed on Windows must work in CI too.
-    let relative = row.filled("input_file")?.text().trim().replace('\\', "/");
-    Some(row.file.parent().unwrap_or(Path::new("")).join(relative))
 }
 
 /// Names each task that has no id by its first words and a hash of its content, so that inserting

@@ -250,7 +250,7 @@ fn place(definition: &Definition, line: usize) -> Option<(String, usize)> {
     found.max_by_key(|(matching, ..)| *matching).map(|(_, file, line)| (file, line))
 }
 
-const MODEL_KEYS: [&str; 9] = [
+const MODEL_KEYS: [&str; 11] = [
     "api",
     "model",
     "revision",
@@ -259,6 +259,8 @@ const MODEL_KEYS: [&str; 9] = [
     "through",
     "base_url",
     "base_url_env",
+    "region",
+    "project",
     "keep_alive",
 ];
 

@@ -110,6 +110,10 @@ impl Traced {
             }
             other => other?,
         };
+        // A task file of such turns would be mostly base64, which nobody can review.
+        if messages.iter().any(|it| !it.attachments.is_empty()) {
+            return Err(BadTurn::NotText.into());
+        }
         // OpenInference leaves this in the place of what it is told to hide.
         let is_told = |it: &Message| it.role == Speaker::User && it.content != "__REDACTED__";
         if !messages.iter().any(is_told) {
