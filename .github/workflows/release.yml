@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 builds roledrift for each system, and drafts a release of the archives, wheels
+# A tag such as v0.2.0 builds roledrift for each system, and drafts a release of the archives, wheels
 # and npm tarballs. Run by hand, it only builds. Publishing the draft starts publish.yml.
 name: release
 

@@ -1,5 +1,6 @@
 //! Makes a project that has every kind of stored file, with roledrift's own commands.
 
+use crate::catalogs::route;
 use crate::project::*;
 use crate::schemas::assert_is_output;
 use crate::server::{Answer, Call, Server};
@@ -35,10 +36,27 @@ const SHIP: &str = "version = \"1.0.0\"\ntasks = \"reviewer/tasks.csv\"\n\n\
                     [[steps]]\nrole = \"auditor\"\npass = [\"reviewer.notes\"]\n";
 const VOCABULARY: &str = "version = 1\ntypes = [\"ticket\"]\n\n[predicates.closes]\n\
                           subject = \"artifact\"\nobject = \"ticket\"\npolicy = \"multi\"\nflow = \"downstream\"\n";
+/// Free text on a shallow golden, a catalog, and a team.
+const MORE_SUITES: [(&str, &str); 3] = [
+    ("writer", "prompt = \"writer.md\"\ncarrier = \"local\"\n\n[gate]\nsamples = \"auto\"\n"),
+    ("routing", "catalog = [\"tools.json\"]\ncarrier = \"local\"\n"),
+    (
+        "panel",
+        "[[steps]]\nrole = \"reviewer@1.1.0\"\n\n[[steps]]\nrole = \"auditor@1.0.0\"\n\n\
+         [merge]\nrounds = 2\nworst_of = [\"approve\", \"reject\"]\n",
+    ),
+];
 const AUDIT: &str = "suites/auditor/prompt.md";
 
 /// The auditor wavers on one task, for which it counts `tosses`.
 fn reply(call: &Call, has_drifted: bool, tosses: &AtomicUsize) -> Answer {
+    if call.body.get("tools").is_some() {
+        return route(call);
+    }
+    if call.system().starts_with("Describe") {
+        let promise = if call.system().contains("refund") { " We will refund you." } else { "" };
+        return Answer::text(format!("The change is {}, and it is small.{promise}", call.user()));
+    }
     if call.system().starts_with("Audit") {
         let is_toss = call.user() == "diff 11" && tosses.fetch_add(1, Ordering::SeqCst) % 2 == 1;
         let rejects = is_toss || has_drifted || call.system().contains("strict");
@@ -75,6 +93,19 @@ pub fn told() -> Project {
     run("accept reviewer -m Stricter", 0);
     run("compare reviewer --version 1.0.0,1.1.0", 0);
 
+    project.write("suites/writer.md", "Describe the diff.\n");
+    project.write(
+        "suites/tools.json",
+        json!([{"name": "merge", "description": "Merges?"}]).to_string(),
+    );
+    for (role, keys) in MORE_SUITES {
+        let suite = format!("version = \"1.0.0\"\ntasks = \"reviewer/tasks.csv\"\n{keys}");
+        let suite = if role == "panel" { suite } else { suite.replace("reviewer/tasks", "plain") };
+        project.write("suites/plain.csv", project.read(TASKS).replace(",expected", ",note"));
+        project.write(&format!("suites/{role}.toml"), suite);
+        run(&format!("record {role}"), 0);
+    }
+
     project.write("environments.toml", "format = 1\ncanary_days = 1000000\n");
     run("promote reviewer@1.0.1 --env production", 0);
     run("promote reviewer@1.1.0 --env production --canary 50", 0);
@@ -94,6 +125,8 @@ pub fn told() -> Project {
         json!({"id": "art-a", "payload": {"verdict": "reject", "notes": "No test."}, "at": "2026-05-10", "produced_by": stamp}),
         json!({"id": "art-b", "derived_from": ["art-a"], "payload": {"verdict": "approve", "notes": "Fine."}, "produced_by": stamp}),
         json!({"subject": "art-b", "predicate": "closes", "object": "ticket:7", "produced_by": stamp}),
+        json!({"subject": "art-a", "predicate": "closes", "object": "ticket:Login bug", "produced_by": stamp}),
+        json!({"subject": "art-b", "predicate": "closes", "object": "ticket:login-bug", "produced_by": stamp}),
         json!({"subject": "art-a", "predicate": "owned_by", "object": "web", "produced_by": stamp}),
         json!({"subject": "art-a", "predicate": "owned_by", "object": "billing", "produced_by": stamp}),
     ];
@@ -110,7 +143,8 @@ pub fn told() -> Project {
     run("drift auditor", 1);
     has_drifted.store(false, Ordering::SeqCst);
 
-    // An edit that is checked and not accepted, so that only its samples can answer for it.
+    // Edits that are checked and not accepted, so that only their samples can answer for them.
+    project.append("suites/writer.md", "Offer a refund.\n");
     project.append(AUDIT, "Be strict.\n");
     run("check", 1);
     project
