@@ -1,6 +1,6 @@
 //! Comparing the two arms of a canary.
 
-use super::recording::{RecordedTask, Sides};
+use super::recording::{READ_REPLIES, RecordedTask, Sides};
 use super::rules::{FAILED_CALLS, RATES_ONLY};
 use crate::error::{Error, Result};
 use crate::gate::rules::UNDECIDED;
@@ -17,6 +17,11 @@ pub fn arms(Sides { before, after }: &Sides, settings: &Settings) -> Result<Role
     let [old, new] = sides.map(|side| side.tasks.values().map(served).collect::<Vec<_>>());
     if old.is_empty() || new.is_empty() {
         return Err(Error::input("one side has no answered task, so there is nothing to compare"));
+    }
+    // Free text is compared task by task. Its rates alone would pass any change of what is said.
+    if before.has_free_text || after.has_free_text {
+        return Err(Error::input("--unpaired compares verdicts, and these replies come with none")
+            .remedy(READ_REPLIES));
     }
     let Unpaired { comparison, tasks_to_settle } = compare_unpaired([&old, &new], settings);
     let bound = comparison.evidence.bound;

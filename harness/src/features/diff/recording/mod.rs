@@ -11,6 +11,7 @@ mod rows;
 mod shape;
 mod sides;
 
+pub use entry::READ_REPLIES;
 pub use sides::{BatchedRow, RecordedTask, Recording, RunSample, Sides, Verdicts};
 
 use crate::error::{Error, Result, suggest};

@@ -67,6 +67,7 @@ struct TaskFacts {
 /// The rows of both sides, before each outcome's spelling is settled.
 #[derive(Default)]
 pub struct Pool<'a> {
+    has_free_text: bool,
     verdicts: Verdicts<'a>,
     /// For each group from another tool's log, what answered.
     sources: BTreeMap<usize, BTreeSet<EntrySource>>,
@@ -148,6 +149,7 @@ impl<'a> Pool<'a> {
             (Scorer { edition: Edition::LATEST, ..Scorer::default() }, Contract::default());
         let is_free =
             reading.is_none() && labels.is_empty() && logged.is_none() && rows::is_unlabelled(row);
+        self.has_free_text |= is_free;
         let free = is_free.then(|| Reading::new(&scorer, &contract)).transpose()?;
         let reading = reading.or(free.as_ref());
         let observation = match (logged.as_ref().map(|logged| &logged.call), reading) {
@@ -209,8 +211,11 @@ impl<'a> Pool<'a> {
         let bare = Vec::from_iter(outcomes.iter().map(|it| Arc::new(Observation::of(&**it))));
         let mut tallies: Vec<Option<Tally>> = vec![None; self.facts.len()];
         let mut runs = vec![Vec::new(); self.runs.names.len()];
-        let mut recording =
-            Recording { scores: source.map(|it| it.scores), ..Recording::default() };
+        let mut recording = Recording {
+            has_free_text: self.has_free_text,
+            scores: source.map(|it| it.scores),
+            ..Recording::default()
+        };
         for sample in self.samples.iter().filter(|sample| groups.contains(&sample.group)) {
             let tally = tallies[sample.task].get_or_insert_default();
             let PooledSample::Outcome(outcome, measures) = &sample.drawn else {

@@ -22,6 +22,8 @@ pub struct Recording {
     pub cached: usize,
     /// Where the outcomes are another tool's scores and not verdicts, which scores.
     pub scores: Option<&'static str>,
+    /// Whether some reply came with no verdict, and was read as free text.
+    pub has_free_text: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
