@@ -2,7 +2,9 @@
 
 /// The first two numbers in a name: (5, 6) in `gpt-5.6`, (4, 0) in `claude-opus-4-20250514`.
 fn generation(model: &str) -> (u32, u32) {
-    let short = model.split(['-', '.']).filter(|part| part.len() <= 2);
+    // A year ends the name, as in `gpt-4o-2024-08-06`.
+    let is_year = |part: &str| part.len() == 4 && part.parse::<u32>().is_ok();
+    let short = model.split(['-', '.']).take_while(|it| !is_year(it)).filter(|it| it.len() <= 2);
     let mut numbers = short.filter_map(|part| part.parse().ok());
     let major = numbers.next().unwrap_or(0);
     // After `gpt-5`, a hyphen begins a date.
