@@ -56,5 +56,5 @@ pub mod benched {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/library.md")]
+#[doc = include_str!("../../docs/reference/library.md")]
 struct ManualExamplesRun;

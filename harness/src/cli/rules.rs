@@ -11,10 +11,10 @@ pub fn entry(id: &str) -> Result<String> {
     let known = features::ALL.rules().map(|it| it.id);
     let Rule { level, page, explanation, remedy, .. } =
         rule.ok_or_else(|| Error::unknown("rule", &id, known))?;
-    Ok(format!("{level}[{id}]\n\n{explanation}\n\nRemedy: {remedy}\nSee docs/{page}\n"))
+    Ok(format!("{level}[{id}]\n\n{explanation}\n\nRemedy: {remedy}\nSee docs/reference/{page}\n"))
 }
 
-/// In Markdown, with links from `docs/`.
+/// In Markdown, with links from `docs/reference/`.
 pub fn table() -> String {
     let row = |Rule { id, level, page, explanation, remedy }: &Rule| {
         format!("| [`{id}`]({page}) | {level} | {explanation} | {remedy} |\n")

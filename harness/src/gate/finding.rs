@@ -11,7 +11,7 @@ pub struct Rule {
     pub id: &'static str,
     /// That of its findings, unless `explanation` names another.
     pub level: Level,
-    /// The page of the manual that says more, from `docs/`.
+    /// The page of the manual that says more, from `docs/reference/`.
     pub page: &'static str,
     pub explanation: &'static str,
     pub remedy: &'static str,

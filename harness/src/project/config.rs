@@ -175,7 +175,9 @@ impl Project {
                 &self.root.join("suites"),
                 "has no role, so there is nothing to check",
             )
-            .remedy("a role is a file suites/<role>.toml; docs/configuration.md shows one"));
+            .remedy(
+                "a role is a file suites/<role>.toml; docs/reference/configuration.md shows one",
+            ));
         }
         Ok(names)
     }

@@ -115,8 +115,9 @@ impl TomlFile {
             (Some("unknown variant"), Some(value)) => {
                 at(format!("unknown value `{value}`")).remedy(suggest(value, quoted))
             }
-            (Some("missing field"), Some(key)) => at(format!("`{key}` is missing"))
-                .remedy(format!("add {key} = …; docs/{}.md shows an example", self.page())),
+            (Some("missing field"), Some(key)) => at(format!("`{key}` is missing")).remedy(
+                format!("add {key} = …; docs/reference/{}.md shows an example", self.page()),
+            ),
             _ if message.starts_with("invalid type") || message.starts_with("invalid value") => {
                 let expected = message.rsplit_once("expected ").map_or("another value", |it| it.1);
                 let expected = match expected {

@@ -94,7 +94,7 @@ fn bedrock_signs_with_keys_from_the_environment_or_a_profile() {
     assert_eq!(call.header("x-amz-security-token"), Some(SESSION));
     assert_signed(&call, "AKIDTEST");
     let golden: Value = serde_json::from_str(&by_keys.read(GOLDEN)).unwrap();
-    let tokens = &golden["carriers"]["local"]["spent"]["usage"];
+    let tokens = &golden["carriers"][0]["spent"]["tokens"];
     assert_eq!(*tokens, json!({"input": 34, "output": 6, "cached": 14}), "{golden}");
 
     let no_region = BEDROCK.replace("region", "# region");
@@ -104,6 +104,15 @@ fn bedrock_signs_with_keys_from_the_environment_or_a_profile() {
     by_profile.write("home/.aws/credentials", profile);
     by_profile.run("record").exits(0);
     assert_signed(&server.take()[0], "AKIDFILE");
+}
+
+#[test]
+fn another_region_is_another_carrier() {
+    let server = bedrock();
+    let project = project(&server, BEDROCK, &KEYS);
+    project.run("record").exits(0);
+    project.edit(CONFIG, "us-west-2", "eu-west-1");
+    assert_eq!(project.result("status", 0)["needs_replay"], true);
 }
 
 #[test]

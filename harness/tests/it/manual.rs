@@ -1,7 +1,7 @@
 //! The README and the manual: their commands run, and their links lead somewhere.
 
 use crate::project::*;
-use crate::repository::{pages, read, root};
+use crate::repository::{Page, pages, read, root};
 use crate::server::{Answer, Call, Server};
 use regex::Regex;
 use serde_json::json;
@@ -19,7 +19,7 @@ fn is_redirection(word: &str) -> bool {
 }
 
 #[test]
-fn links_lead_to_files_and_headings_and_the_readme_lists_every_page() {
+fn links_lead_to_files_and_headings_and_an_index_lists_every_page() {
     let (pages, mut broken) = (pages(), Vec::new());
     let real = |path: &std::path::Path| path.canonicalize().ok();
     for page in &pages {
@@ -33,9 +33,13 @@ fn links_lead_to_files_and_headings_and_the_readme_lists_every_page() {
                 broken.push(format!("{}: {link}", page.path.display()));
             }
         }
-        let link = format!("docs/{}", page.path.file_name().unwrap().display());
-        if page.path.ends_with(&link) && !pages[0].links.contains(&link) {
-            broken.push(format!("README.md does not list {link}"));
+        let lists_it = |index: &Page| {
+            let folder = index.path.parent().unwrap();
+            index.links.iter().any(|link| real(&folder.join(link)) == real(&page.path))
+        };
+        let mut indexes = pages.iter().filter(|it| it.path.ends_with("README.md"));
+        if page.path.starts_with(root().join("docs")) && !indexes.any(lists_it) {
+            broken.push(format!("no README.md lists {}", page.path.display()));
         }
     }
     assert!(broken.is_empty(), "{broken:#?}");
@@ -184,8 +188,9 @@ fn run(project: &Project, line: &str, words: &[String]) -> Ran {
 
 #[test]
 fn each_block_of_commands_runs() {
-    // These need a real model, a program or another tool's results, and have tests of their own.
-    let only_parsed = Regex::new(r"roledrift (demo|capture|diff \w+\.json )").unwrap();
+    // These need a real model, a program, a branch or another tool's results, and have tests of their own.
+    let only_parsed = r"roledrift (demo|capture|probe|check --base|diff \w+\.json )";
+    let only_parsed = Regex::new(only_parsed).unwrap();
     let server = Server::start(model);
     let (examples, mut count) = (examples(&server), 0);
     for page in pages() {
@@ -221,13 +226,47 @@ fn each_block_of_commands_runs() {
 
 #[test]
 fn the_table_of_rules_is_what_the_code_declares() {
-    let file = root().join("docs/rules.md");
+    let file = root().join("docs/reference/rules.md");
     let page = read(&file);
     let start = page.find("| Rule | Level |").unwrap();
     let end = start + page[start..].find("\n\n").unwrap() + 1;
     let expected = format!("{}{}{}", &page[..start], roledrift::cli::rules_table(), &page[end..]);
+    assert_generated(&file, &expected);
+}
+
+// Without the embedded model, `demo` is described otherwise.
+#[cfg(feature = "embedded")]
+#[test]
+fn the_page_of_commands_is_what_help_prints() {
+    let project = Project::empty();
+    let help = |command: &str| {
+        let printed = project.run(&format!("{command} -h")).exits(0).stdout;
+        printed.lines().map(|line| line.trim_end().replace(".exe", "") + "\n").collect::<String>()
+    };
+    let name = Regex::new(r"(?m)^  ([a-z]+)  ").unwrap();
+    let listed = |help: &str| {
+        let names = name.captures_iter(help).map(|it| it[1].to_owned());
+        names.filter(|it| it != "help").collect::<Vec<_>>()
+    };
+    let top = help("");
+    let mut page = format!(
+        "# Commands\n\nThis page is what `-h` prints. A command's list leaves out the options that all commands have.\n\n```text\n{top}```\n"
+    );
+    let mut commands = listed(&top);
+    let at = commands.iter().position(|it| it == "graph").unwrap() + 1;
+    commands.splice(at..at, listed(&help("graph")).iter().map(|it| format!("graph {it}")));
+    for command in commands {
+        let printed = help(&command);
+        let sections = printed.split("\n\n").filter(|it| !it.starts_with("Global options:"));
+        let own = sections.collect::<Vec<_>>().join("\n\n");
+        page += &format!("\n## {command}\n\n```text\n{}\n```\n", own.trim_end());
+    }
+    assert_generated(&root().join("docs/reference/commands.md"), &page);
+}
+
+fn assert_generated(file: &std::path::Path, expected: &str) {
     match std::env::var_os("ROLEDRIFT_WRITE_DOCS") {
-        Some(_) => std::fs::write(&file, expected).unwrap(),
-        None => assert!(page == expected, "run this test with ROLEDRIFT_WRITE_DOCS=1"),
+        Some(_) => std::fs::write(file, expected).unwrap(),
+        None => assert!(read(file) == expected, "run this test with ROLEDRIFT_WRITE_DOCS=1"),
     }
 }

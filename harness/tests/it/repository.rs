@@ -34,7 +34,7 @@ pub struct Page {
 }
 
 pub fn pages() -> Vec<Page> {
-    let patterns = ["README.md", "docs/*.md", "ci/README.md", "reports/README.md"];
+    let patterns = ["README.md", "docs/**/*.md", "ci/README.md", "reports/README.md"];
     patterns.into_iter().flat_map(files).map(Page::read).collect()
 }
 

@@ -36,7 +36,7 @@ pub fn run(args: &Args, cx: &Context) -> Result<Ended> {
             "no consumer reads {roles}, so there is nothing to check"
         ))
         .remedy(format!(
-            "declare one under [consumers.NAME] in {CONFIG}; docs/contracts.md shows how"
+            "declare one under [consumers.NAME] in {CONFIG}; docs/reference/contracts.md shows how"
         )));
     }
     let mut findings: Vec<_> = matrices.iter().flat_map(|matrix| matrix.findings()).collect();

@@ -47,7 +47,10 @@ fn migrate(project: &Project, role: &str, from: Option<u64>, to: u64) -> Result<
             adapters.route(&adapters.highest(from)?.version, to)?;
         } else if adapters.mappings.of_major.is_empty() {
             return Err(Error::input(format!("{role} has no adapter from another major")).remedy(
-                format!("map one in {}; docs/adapters.md shows how", adapters_file::file(role)),
+                format!(
+                    "map one in {}; docs/reference/adapters.md shows how",
+                    adapters_file::file(role)
+                ),
             ));
         }
         let graph = mirror::open(project)?;

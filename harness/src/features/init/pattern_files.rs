@@ -54,7 +54,7 @@ impl PatternFiles {
         let picker = project.carriers.get(PICKER).or(project.carriers.values().next());
         let picker = picker.ok_or_else(|| {
             Error::in_file(&project.root.join(CONFIG), "has no carrier")
-                .remedy("add one; docs/carriers.md shows each kind")
+                .remedy("add one; docs/reference/carriers.md shows each kind")
         })?;
         let writer =
             [picker].into_iter().chain(project.carriers.values()).find(|it| !it.spec.choose);

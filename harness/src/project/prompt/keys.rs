@@ -12,7 +12,7 @@ pub type Keys = Map<String, Value>;
 /// Refuses what the file's own tool would send and roledrift would not.
 pub fn unsupported(path: &Path, construct: impl std::fmt::Display) -> Error {
     Error::in_file(path, format!("{construct} is not supported")).remedy(
-        "docs/prompts.md lists what is; a `command` carrier can run the file through its own tool",
+        "docs/reference/prompts.md lists what is; a `command` carrier can run the file through its own tool",
     )
 }
 

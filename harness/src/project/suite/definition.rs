@@ -29,7 +29,7 @@ impl SuiteReader<'_> {
             && (suite.carrier.0.is_empty() || suite.carrier.0.iter().any(needs_prompt))
         {
             return Err(file.error(&[], "`prompt` is missing").remedy(
-                "add prompt = …, or [[steps]] for a pipeline; docs/configuration.md shows an example",
+                "add prompt = …, or [[steps]] for a pipeline; docs/reference/configuration.md shows an example",
             ));
         }
         let files = suite.prompt.0.iter().map(|written| self.path("prompt", written));

@@ -32,7 +32,7 @@ impl InputFiles {
             } else {
                 let input = text::read(&path, limits::TEXT_BYTES).map_err(place)?;
                 task.typed.remove("input");
-                task.variables.insert("input".into(), super::lf(&input));
+                task.variables.insert("input".into(), input.replace("\r\n", "\n"));
             }
         }
         Ok(())

@@ -95,7 +95,9 @@ fn task(row: &Row, labels: &[String], files: &mut InputFiles) -> Result<Task> {
             .clone()
             .filter_map(|(name, it)| Some((name.to_string(), it.typed()?)))
             .collect(),
-        variables: variables.map(|(name, cell)| (name.to_string(), lf(&cell.text()))).collect(),
+        variables: variables
+            .map(|(name, cell)| (name.to_string(), cell.text().replace("\r\n", "\n")))
+            .collect(),
         messages: messages::read(row)?,
         attachments: Vec::new(),
         expected: columns::expected(row, labels)?,
@@ -104,10 +106,6 @@ fn task(row: &Row, labels: &[String], files: &mut InputFiles) -> Result<Task> {
     };
     files.add_to(&mut task, row)?;
     Ok(task)
-}
-
-fn lf(text: &str) -> String {
-    text.replace("\r\n", "\n")
 }
 
 /// Names each task that has no id by its first words and a hash of its content, so that inserting

@@ -230,11 +230,13 @@ fn a_measure_that_cannot_vary_costs_no_budget() {
         suite.compare_among(comparisons, Look::After(1))
     };
     let levels = 1..12;
-    assert!(
-        levels
-            .clone()
-            .all(|among| decide(false, among) == suite.compare_among(among, Look::After(1)))
-    );
+    for among in levels.clone() {
+        let (with, mut without) =
+            (decide(false, among), suite.compare_among(among, Look::After(1)));
+        // Only this says which measures there were.
+        without.evidence.coverage = with.evidence.coverage.clone();
+        assert_eq!(with, without);
+    }
     assert!(
         levels.clone().any(|among| decide(true, among).decision != decide(false, among).decision)
     );

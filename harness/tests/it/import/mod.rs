@@ -131,5 +131,5 @@ fn an_agent_needs_no_name_and_no_markdown_is_passed_over_in_silence() {
     project.run("init .").exits(0).says("left out 1 Markdown file").says("guide.md");
     let status = project.run("status --format json").exits(0).json();
     let roles = status["results"].as_array().unwrap().iter().map(|it| &it["role"]);
-    assert_eq!(roles.collect::<Vec<_>>(), ["planner", "styler"]);
+    assert_eq!(roles.collect::<Vec<_>>(), ["planner", "routing", "styler"]);
 }

@@ -38,6 +38,8 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
         "local",
         &["{ input = 1, output = 2, cached_input = 0.5, cache_write = 2 }"],
     ),
+    ("carriers.*.project", "local", &["'shop'"]),
+    ("carriers.*.region", "local", &["'us-east-1'"]),
     ("carriers.*.retries", "local", &["0", "9"]),
     ("carriers.*.revision", "local", &["'abc'"]),
     ("carriers.*.seed", "local", &["0", "7"]),
@@ -109,7 +111,9 @@ const CHANGES: &[(&str, &str, &[&str])] = &[
 ];
 
 /// The keys that cannot be set in the sample unless another is changed too.
-pub const REFUSED: [&str; 5] = [
+pub const REFUSED: [&str; 7] = [
+    "carriers.*.project",
+    "carriers.*.region",
     "steps.as",
     "carriers.*.keep_alive",
     "carriers.*.choose",

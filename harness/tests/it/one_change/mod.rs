@@ -50,7 +50,7 @@ fn is_within(name: &str, whole: &str) -> bool {
 
 /// Whether the first column of the manual's table of what a pass leaves out has this name.
 fn is_documented(name: &str) -> bool {
-    let page = repository::read(&repository::root().join("docs/rules.md"));
+    let page = repository::read(&repository::root().join("docs/reference/rules.md"));
     let (_, rest) = page.split_once("\n### What a pass leaves out\n").unwrap();
     let table = rest.lines().take_while(|line| !line.starts_with('#'));
     let cells = table.filter_map(|line| line.strip_prefix('|')?.split('|').next());

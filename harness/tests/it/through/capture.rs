@@ -107,5 +107,5 @@ fn a_failure_exits_4_and_keeps_the_calls_but_no_key() {
     project.run(CAPTURE).exits(4).says("Done.").says("made no model call");
     assert_eq!(lines(&project).len(), 2);
     project.run("capture --through main -- sh agent.sh").exits(2).says("add --output");
-    project.run(&CAPTURE.replace("main", "agent")).exits(2).says("has no server");
+    project.run(&CAPTURE.replace("main", "agent")).exits(2).says("cannot pass through");
 }

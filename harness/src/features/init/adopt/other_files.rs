@@ -32,7 +32,7 @@ pub fn require_prompt(path: &Path) -> Result<()> {
     let (what, remedy) = match text::extension(path).unwrap_or_default().as_str() {
         kind if is_program(kind) || start.starts_with("#!/") => (
             "a program",
-            "name the file that holds its prompt, or run it as a `command` carrier; see docs/agents.md".into(),
+            "name the file that holds its prompt, or run it as a `command` carrier; see docs/reference/agents.md".into(),
         ),
         "json" if has_key("evalId") || has_key("eval") => {
             ("another tool's results", "compare two such files with roledrift diff".into())

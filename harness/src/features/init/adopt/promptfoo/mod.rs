@@ -85,7 +85,8 @@ pub fn plan(root: &Path, path: &Path) -> Result<Adoption> {
     }
     if adoption.roles.is_empty() {
         let reasons = left.notes().filter(|note| note.starts_with("left out prompt"));
-        let advice = "a `command` carrier can run what only promptfoo can; see docs/importing.md";
+        let advice =
+            "a `command` carrier can run what only promptfoo can; see docs/reference/importing.md";
         return Err(Error::in_file(path, "has no prompt that can be brought over")
             .remedy(reasons.chain([advice.into()]).collect::<Vec<_>>().join("; ")));
     }

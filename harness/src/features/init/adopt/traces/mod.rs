@@ -84,7 +84,7 @@ pub fn plan(root: &Path, paths: &[PathBuf], tasks: usize) -> Result<Adoption> {
     if others > 0 {
         adoption.notes.push(format!(
             "left out {} under other system prompts or tools, past the {MOST_ROLES} commonest. \
-             A date or a name in a prompt makes a role of each value: see docs/importing.md",
+             A date or a name in a prompt makes a role of each value: see docs/reference/importing.md",
             plural(others, "call")
         ));
     }
@@ -179,7 +179,7 @@ fn nothing_in(path: &Path, selection: &Selection) -> Error {
     }
     let reasons: String = left_out(selection).map(|it| format!("; it has {it}")).collect();
     Error::in_file(path, format!("has no model call that can be replayed{reasons}")).remedy(
-        "traces are OTLP/JSON by OpenTelemetry's GenAI conventions or OpenInference, or JSONL with `messages`; see docs/importing.md",
+        "traces are OTLP/JSON by OpenTelemetry's GenAI conventions or OpenInference, or JSONL with `messages`; see docs/reference/importing.md",
     )
 }
 
