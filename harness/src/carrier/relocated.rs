@@ -7,7 +7,7 @@ pub fn objection(relocation: &Relocation, has_answered: bool) -> Option<String> 
     match std::fs::read_to_string(&relocation.report) {
         Ok(report) => report.lines().next().map(String::from),
         Err(_) => (has_answered && relocation.needs_report).then(|| {
-            "it ran no Python that reads PYTHONPATH, so its imports may be the working tree's"
+            "it ran no Python that reads PYTHONPATH and its `sitecustomize`, as -I, -E and -S prevent, so its imports may be the working tree's"
                 .into()
         }),
     }

@@ -3,6 +3,7 @@
 use super::changes::Change;
 use super::finding::{listed, plural};
 use super::result::{Behavior, RoleResult};
+use crate::role::WORDING;
 use crate::stats::{Decision, Rounded};
 
 /// Text as a Markdown code span, where nothing in it is markup.
@@ -49,6 +50,12 @@ fn behavior(result: &RoleResult) -> Vec<String> {
         lines.extend(
             (!measures.is_empty()).then(|| format!("  - measures that shifted: {measures}")),
         );
+        // A term is a word of the replies, which a project may have chosen not to keep.
+        let parts =
+            evidence.measures.iter().filter(|it| it.name != WORDING).flat_map(|it| &it.parts);
+        let parts = parts.filter(|it| it.behavior == Some(Decision::Shifted));
+        let parts = listed(parts.map(|it| code_span(&it.name)));
+        lines.extend((!parts.is_empty()).then(|| format!("  - parts that shifted: {parts}")));
         if !result.moved.is_empty() {
             let names = listed(result.moved.iter().map(|moved| code_span(&moved.task)));
             lines.push(format!("  - {} moved: {names}", plural(result.moved.len(), "task")));

@@ -4,7 +4,7 @@ use super::figures::{self, percent};
 use super::view::{self, Views};
 use crate::gate::{Behavior, Block, Failure, Finding, Level, RoleResult, Run, listed, plural};
 use crate::role::{ANSWERED, INPUT_TOKENS};
-use crate::stats::{Decision, Evidence, NOT_RECORDED, Rate};
+use crate::stats::{Decision, Evidence, Measured, NOT_RECORDED, Rate};
 use anstyle::{AnsiColor, Style};
 use std::io::{self, Write};
 
@@ -221,7 +221,11 @@ fn evidence_rows(result: &RoleResult, evidence: &Evidence) -> Vec<LabelledRow> {
     let named = rates.into_iter().chain(&evidence.accuracy).zip(lines);
     let mut rows: Vec<LabelledRow> =
         named.map(|(rate, line)| LabelledRow { is_rate: true, ..row(&rate.name, line) }).collect();
-    for measured in &evidence.measures {
+    // What a user can act on comes before the lengths and counts that follow from it.
+    let has_shifted_part =
+        |it: &&Measured| it.parts.iter().any(|part| part.behavior == Some(Decision::Shifted));
+    let (first, rest): (Vec<_>, Vec<_>) = evidence.measures.iter().partition(has_shifted_part);
+    for measured in first.into_iter().chain(rest) {
         let text = figures::measure(measured, result.behavior);
         rows.extend(text.map(|text| match &*measured.name {
             // Nearly every edit moves it, and so long a label would push every row aside.

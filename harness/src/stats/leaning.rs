@@ -39,10 +39,12 @@ pub struct Leaning<'a> {
 }
 
 impl Followed {
-    /// The outcome where it shifted, and otherwise the first measure that did.
+    /// The outcome where it shifted, and otherwise `tools` or the first measure that did.
     pub fn of(pairs: &[Pair], shift: &Comparison, rule: DecisionRule) -> Followed {
-        let mut measures = shift.evidence.measures.iter();
-        let Some(measure) = measures.find(|it| it.behavior == Some(Decision::Shifted)) else {
+        let measures = shift.evidence.measures.iter();
+        let shifted = measures.filter(|it| it.behavior == Some(Decision::Shifted));
+        // A skipped tool also shortens the run, and says more than its length does.
+        let Some(measure) = shifted.min_by_key(|it| it.name != TOOLS) else {
             return Followed::Outcome;
         };
         let bare = |tally: &Tally| Tally { outcomes: tally.outcomes.clone(), ..Tally::default() };

@@ -68,6 +68,15 @@ fn an_edit_of_a_fifth_of_the_calls_is_named() {
 }
 
 #[test]
+fn the_changelog_names_the_tool_that_moved() {
+    let (_server, project) = recorded(|_| {}, refunds);
+    project.append(PROMPT, " skip");
+    project.run("accept").exits(0);
+    let entry = project.read("CHANGELOG/agents/reviewer.md");
+    assert!(entry.contains("parts that shifted: `tools.check_policy`"), "{entry}");
+}
+
+#[test]
 fn a_pass_names_an_argument_that_changed_in_too_few_tasks() {
     let (_server, project) = recorded(
         |project| gate(project, "margin = 0.2"),

@@ -162,7 +162,15 @@ impl RelayedProgram {
             Err(error) => {
                 let message =
                     format!("{}, and made no model call through roledrift", error.message);
-                let kind = if traffic.wrong_keys > 0 { Fault::Fatal } else { error.kind };
+                let (kind, remedy) = match traffic.wrong_keys {
+                    0 => (
+                        error.kind,
+                        format!(
+                            "run the command yourself, to see all of its error. If it runs, {remedy}"
+                        ),
+                    ),
+                    _ => (Fault::Fatal, remedy),
+                };
                 Err(CallError { message, kind, ..error }.remedy(remedy))
             }
         }

@@ -99,7 +99,7 @@ fn shares(cause: &[Cause], how: &Explanation) -> Block {
 
 fn explained(result: &RoleResult, cause: &[Cause], how: &Explanation, on: &str) -> Vec<Block> {
     let heading = match (cause.len(), how.parts) {
-        (_, 1) => format!("The cause{on} is the only part of the change"),
+        (_, 1) => format!("The cause{on} is the change itself, which has one part"),
         (1, parts) => format!("The cause{on} is 1 of the change's {parts} parts"),
         (guilty, parts) => {
             format!("The cause{on} is {guilty} of the change's {parts} parts together")

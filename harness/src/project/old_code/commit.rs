@@ -52,7 +52,9 @@ fn no_commit(top: &Path, changed: usize) -> Error {
     match git::git(top, ["rev-parse", "--is-shallow-repository"]).is_ok_and(|it| it == "true") {
         true => Error::input(format!("no commit of this shallow clone has {them}"))
             .remedy("fetch the history with git fetch --unshallow, or `fetch-depth: 0` for actions/checkout"),
-        false => Error::input(format!("no commit has {them}")),
+        false => Error::input(format!(
+            "no commit has {them} (to mend that, undo the edit, commit, and make the edit again)"
+        )),
     }
 }
 
