@@ -154,35 +154,44 @@ impl NormalName {
         pairs.map(bit).fold(0, |all, it: i64| all | it)
     }
 
-    /// How many edits lie between two names, if they may be one. Each word needs its match, so that
-    /// `North Sales` and `South Sales` are not.
-    pub fn distance(&self, other: &NormalName) -> Option<usize> {
-        // In one order, so that the answer is the same both ways round.
-        let (ours, theirs) = ((&self.words).min(&other.words), (&self.words).max(&other.words));
-        if self.scope != other.scope {
-            return None;
-        } else if ours.concat() == theirs.concat() {
-            return Some(0);
-        } else if ours.len() != theirs.len() {
-            return None;
-        }
-        let mut unmatched: Vec<&String> = theirs.iter().collect();
-        let mut differing = Vec::new();
-        for word in ours {
-            match unmatched.iter().position(|it| *it == word) {
-                Some(at) => drop(unmatched.remove(at)),
-                None => differing.push(word),
-            }
-        }
-        let has_common = differing.len() < ours.len();
-        let mut nearest = |word: &String| {
-            let edits = |(at, it): (usize, &&String)| Some((word_edits(word, it, has_common)?, at));
-            let (edits, at) = unmatched.iter().enumerate().filter_map(edits).min()?;
-            unmatched.remove(at);
-            Some(edits)
-        };
-        differing.into_iter().map(&mut nearest).sum()
+    /// No word holds a space.
+    pub fn joined_words(&self) -> String {
+        self.words.join(" ")
     }
+
+    /// How many edits lie between two names, if they may be one.
+    pub fn distance(&self, other: &NormalName) -> Option<usize> {
+        distance(&self.joined_words(), &other.joined_words()).filter(|_| self.scope == other.scope)
+    }
+}
+
+/// Between the joined words of two names of one scope. Each word needs its match, so that
+/// `North Sales` and `South Sales` have none.
+pub fn distance(one: &str, other: &str) -> Option<usize> {
+    // In one order, so that the answer is the same both ways round.
+    let [ours, theirs] = [one.min(other), one.max(other)].map(|it| it.split(' '));
+    if ours.clone().flat_map(str::bytes).eq(theirs.clone().flat_map(str::bytes)) {
+        return Some(0);
+    }
+    let (mut unmatched, count) = (Vec::from_iter(theirs), ours.clone().count());
+    if count != unmatched.len() {
+        return None;
+    }
+    let mut differing = Vec::new();
+    for word in ours {
+        match unmatched.iter().position(|it| *it == word) {
+            Some(at) => drop(unmatched.remove(at)),
+            None => differing.push(word),
+        }
+    }
+    let has_common = differing.len() < count;
+    let nearest = |word: &str| {
+        let edits = |(at, it): (usize, &&str)| Some((word_edits(word, it, has_common)?, at));
+        let (edits, at) = unmatched.iter().enumerate().filter_map(edits).min()?;
+        unmatched.remove(at);
+        Some(edits)
+    };
+    differing.into_iter().map(nearest).sum()
 }
 
 /// A quick test that spares reading most of a block's names.
@@ -200,13 +209,22 @@ fn word_edits(one: &str, other: &str, has_common: bool) -> Option<usize> {
         3.. => usize::from(has_common && most > least),
         _ => 0,
     };
-    let edits = strsim::osa_distance(short, long);
     let mut letters = long.chars();
     let abbreviates = has_common
         && least != 2
         && long.starts_with(head(short, 3))
         && short.chars().all(|it| letters.any(|letter| letter == it));
+    // An edit changes the length by one at most, and the set of letters by two.
+    let stray = (letter_bits(short) ^ letter_bits(long)).count_ones() as usize;
+    if !abbreviates && (most.abs_diff(least) > allowed || stray > 2 * allowed) {
+        return None;
+    }
+    let edits = strsim::osa_distance(short, long);
     (edits <= allowed || abbreviates).then_some(edits)
+}
+
+fn letter_bits(word: &str) -> u64 {
+    word.chars().fold(0, |bits, it| bits | 1 << (u32::from(it) % 64))
 }
 
 #[cfg(test)]

@@ -4,10 +4,9 @@
 
 use super::{Graph, POLL, time_of};
 use crate::error::Result;
-use crate::features::graph::model::similarity::{NormalName, may_be_alike};
+use crate::features::graph::model::similarity::{NormalName, distance, may_be_alike};
 use crate::features::graph::model::{Entity, Resolution};
 use jiff::Timestamp;
-use std::collections::btree_map::{BTreeMap, Entry};
 
 /// How many names are resolved in one transaction. Their keys are sorted first, so that each page
 /// of the index is met once.
@@ -38,6 +37,7 @@ struct IndexedName {
     node: i64,
     pairs: i64,
     blocks: [i64; 4],
+    words: String,
 }
 
 impl Graph {
@@ -76,7 +76,7 @@ impl Graph {
         let mut names = self.all(sql, (self.resolved_mark()?, NAMES_AT_ONCE), |row| {
             let name = NormalName::of(row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str()?);
             let (normal, pairs, blocks) = (name.key(), name.pairs(), name.blocks());
-            Ok(IndexedName { normal, node: row.get(0)?, pairs, blocks })
+            Ok(IndexedName { normal, node: row.get(0)?, pairs, blocks, words: name.joined_words() })
         })?;
         let is_full = names.len() as i64 == NAMES_AT_ONCE;
         let mark = match names.last().filter(|_| is_full) {
@@ -85,25 +85,25 @@ impl Graph {
         };
         names.sort_unstable_by_key(|it| it.normal);
         let mut entries = Vec::new();
-        for IndexedName { normal, node, pairs, blocks } in names {
+        for name @ &IndexedName { normal, node, blocks, .. } in &names {
             match self.number("SELECT 1 FROM normal_names WHERE normal = ?", [normal])? {
                 Some(_) => self.add_lookalikes(normal, normal, normal)?,
-                None => entries.extend(blocks.map(|block| (block, normal, pairs))),
+                None => entries.extend(blocks.map(|block| (block, name))),
             }
             self.run("INSERT OR IGNORE INTO normal_names VALUES (?, ?)", (normal, node))?;
         }
-        entries.sort_unstable();
+        entries.sort_by_key(|it| it.0);
         entries.chunk_by(|a, b| a.0 == b.0).try_for_each(|new| self.add_to_block(new))?;
         self.set_meta("resolved", mark)?;
         transaction.commit()?;
         Ok(is_full)
     }
 
-    /// Each of `new` is a row of `blocks`, and all are of one block.
-    fn add_to_block(&self, new: &[(i64, i64, i64)]) -> Result<()> {
+    /// All of `new` are of one block.
+    fn add_to_block(&self, new: &[(i64, &IndexedName)]) -> Result<()> {
         let block = new[0].0;
-        let sql = "SELECT normal, pairs FROM blocks WHERE block = ?";
-        let mut members: Vec<(i64, i64)> = self.all(sql, [block], |row| row.try_into())?;
+        let sql = "SELECT normal, pairs, words FROM blocks WHERE block = ?";
+        let mut members: Vec<(i64, i64, String)> = self.all(sql, [block], |row| row.try_into())?;
         if members.len() > LARGEST_BLOCK {
             return Ok(());
         }
@@ -111,40 +111,18 @@ impl Graph {
         if is_too_large {
             self.run("DELETE FROM lookalikes WHERE block = ?", [block])?;
         }
-        // Each is read once for the block, since the pairs grow as its square.
-        let mut names = BTreeMap::new();
-        for &(_, normal, pairs) in new.iter().take(LARGEST_BLOCK + 1 - members.len()) {
-            for &(other, _) in
-                members.iter().filter(|it| !is_too_large && may_be_alike(pairs, it.1))
-            {
-                if self.are_alike([normal, other], &mut names)? {
-                    self.add_lookalikes(block, normal, other)?;
+        for (_, name) in new.iter().take(LARGEST_BLOCK + 1 - members.len()) {
+            let IndexedName { normal, pairs, words, .. } = name;
+            for (other, its_pairs, its_words) in members.iter().filter(|_| !is_too_large) {
+                if may_be_alike(*pairs, *its_pairs) && distance(words, its_words).is_some() {
+                    self.add_lookalikes(block, *normal, *other)?;
                 }
             }
-            self.run("INSERT OR IGNORE INTO blocks VALUES (?, ?, ?)", (block, normal, pairs))?;
-            members.push((normal, pairs));
+            let row = (block, normal, pairs, words);
+            self.run("INSERT OR IGNORE INTO blocks VALUES (?, ?, ?, ?)", row)?;
+            members.push((*normal, *pairs, words.clone()));
         }
         Ok(())
-    }
-
-    fn are_alike(
-        &self,
-        normals: [i64; 2],
-        read: &mut BTreeMap<i64, Option<NormalName>>,
-    ) -> Result<bool> {
-        let sql = "SELECT type, name FROM normal_names CROSS JOIN nodes ON id = node
-                   WHERE normal = ? ORDER BY node DESC LIMIT 1";
-        for normal in normals {
-            if let Entry::Vacant(entry) = read.entry(normal) {
-                let mut names = self.all(sql, [normal], |row| {
-                    Ok(NormalName::of(row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_str()?))
-                })?;
-                entry.insert(names.pop());
-            }
-        }
-        // A name that has left the graph may come back, and the queue compares them again.
-        let [one, other] = normals.map(|normal| read[&normal].as_ref());
-        Ok(one.zip(other).is_none_or(|(one, other)| one.distance(other).is_some()))
     }
 
     fn add_lookalikes(&self, block: i64, one: i64, other: i64) -> Result<()> {

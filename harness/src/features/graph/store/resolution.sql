@@ -12,6 +12,8 @@ CREATE TABLE IF NOT EXISTS blocks (
     block INTEGER NOT NULL,
     normal INTEGER NOT NULL,
     pairs INTEGER NOT NULL,
+    -- So that a block is compared from its own pages, with no lookup for each of its names.
+    words TEXT NOT NULL,
     PRIMARY KEY (block, normal)
 ) STRICT, WITHOUT ROWID;
 
