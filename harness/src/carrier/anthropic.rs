@@ -145,11 +145,10 @@ fn id(written: &str) -> String {
 }
 
 fn tool(tool: &Tool) -> Value {
-    let no_parameters = json!({"type": "object", "properties": {}});
     Value::Object(fields([
         ("name", json!(tool.name)),
         ("description", json!(tool.description)),
-        ("input_schema", tool.parameters.clone().unwrap_or(no_parameters)),
+        ("input_schema", tool.schema()),
     ]))
 }
 

@@ -27,6 +27,7 @@ use crate::error::Result;
 use crate::role::{Api, NamedCarrier};
 pub use call::Carrier;
 pub use fault::{CallError, DependsOnReply, Fault};
+pub use http::items;
 pub use secrets::Secrets;
 use std::path::Path;
 
@@ -64,14 +65,8 @@ pub fn open(carrier: &NamedCarrier, root: &Path) -> Result<Box<dyn Carrier>> {
 
 /// Names what is set in the environment that a provider's SDK would obey, and this carrier does not.
 pub fn ignored_variables(carrier: &NamedCarrier) -> Vec<String> {
-    let (provider, variable) = match carrier.spec.api {
-        Api::Openai | Api::OpenaiResponses => (&openai::OPENAI, "OPENAI_BASE_URL"),
-        Api::Anthropic => (&anthropic::ANTHROPIC, "ANTHROPIC_BASE_URL"),
-        Api::Gemini => (&gemini::GOOGLE, "GOOGLE_GEMINI_BASE_URL"),
-        Api::Bedrock | Api::Vertex | Api::Embedded | Api::Command | Api::Members => {
-            return Vec::new();
-        }
-    };
+    let Some(api) = through::ModelApi::of_carrier(carrier.spec.api) else { return Vec::new() };
+    let (provider, variable) = (api.provider(), api.address_variable());
     http::ignored_variables(carrier, provider, variable, &|name| std::env::var(name).ok())
 }
 

@@ -115,12 +115,11 @@ fn attachment(it: &Attachment) -> Value {
 }
 
 fn function(tool: &Tool) -> Value {
-    let no_parameters = json!({"type": "object", "properties": {}});
     Value::Object(fields([
         ("type", json!("function")),
         ("name", json!(tool.name)),
         ("description", json!(tool.description)),
-        ("parameters", tool.parameters.clone().unwrap_or(no_parameters)),
+        ("parameters", tool.schema()),
         // As in Chat Completions. Here the default is strict, which makes every parameter required.
         ("strict", json!(false)),
     ]))

@@ -66,10 +66,6 @@ impl Secrets {
         }
         for call in &mut reply.model_calls {
             call.reply = self.scrub_reply(std::mem::take(&mut call.reply));
-            call.sent.iter_mut().for_each(|sent| self.scrub_text(&mut sent.system));
-        }
-        for call in &mut reply.model_calls {
-            call.reply = self.scrub_reply(std::mem::take(&mut call.reply));
             let Some(sent) = &mut call.sent else { continue };
             self.scrub_text(&mut sent.system);
             for tool in &mut sent.tools {

@@ -67,6 +67,14 @@ pub fn pairs<'a>(
     tasks.into_iter().enumerate().filter_map(pair).collect()
 }
 
+/// The tasks with the counts of `record` on both sides, to plan by before anything is drawn.
+pub fn recorded_pairs<'a>(
+    tasks: impl IntoIterator<Item = &'a Task>,
+    record: &'a CarrierRecord,
+) -> Vec<Pair<'a>> {
+    pairs(tasks, record, |_, task| Some(&record.task(&task.id)?.tally))
+}
+
 /// The tasks that [stayed steady](crate::stats::stayed_steady) in the last golden's `replays`, on every carrier.
 pub fn steady_tasks(replays: &[RoleResult]) -> BTreeSet<&str> {
     fn of_one(replay: &RoleResult) -> BTreeSet<&str> {

@@ -24,7 +24,7 @@ pub mod unseen;
 
 pub use answer::{Answer, AnyAnswer};
 pub use changes::{Change, changes, changes_between, sent_changes};
-pub use coverage::{covers, pairs, steady_tasks};
+pub use coverage::{covers, pairs, recorded_pairs, steady_tasks};
 pub use detail::{GoingOn, GoldenReplay, Replies, TaskOutcomes, TypicalReply, excerpt};
 pub use entry::entry;
 pub use finding::{

@@ -5,7 +5,7 @@ use super::old_code::{OldCode, runs_elsewhere};
 use crate::carrier::process::{Finished, Process, Unfinished};
 use crate::carrier::{Secrets, relocated};
 use crate::error::{Error, Result};
-use crate::role::{Relocation, Reply};
+use crate::role::Relocation;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -102,7 +102,7 @@ fn prompt(arguments: &[String], root: &Path, relocation: Option<&Relocation>) ->
     if text.trim().is_empty() {
         return Err(failed("printed nothing").remedy(how));
     }
-    if secrets.scrub_reply(Reply::text(&text)).text != text {
+    if secrets.hidden(text.as_bytes()).is_some() {
         return Err(failed("printed the value of a variable that is named like a key")
             .remedy("a golden keeps the prompt: leave that value out of it"));
     }

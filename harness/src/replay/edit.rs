@@ -5,7 +5,7 @@ use super::rounds;
 use super::sampler::{Sampler, Subject};
 use crate::error::{Error, Exit, Reason, Result};
 use crate::gate::{
-    Expected, GoingOn, GoldenReplay, RoleResult, empty_replies, pairs, sent_changes,
+    Expected, GoingOn, GoldenReplay, RoleResult, empty_replies, recorded_pairs, sent_changes,
 };
 use crate::role::{Api, CarrierRecord, DecidedAt, NamedCarrier, Record, Role, Stage, Tally};
 use crate::stats::{
@@ -82,10 +82,7 @@ impl<'a> EditReplay<'a> {
 
     /// The tasks with the golden's counts, on both sides.
     fn recorded(&self) -> Vec<Pair<'a>> {
-        let baseline = self.baseline;
-        pairs(self.alone.tasks.iter().copied(), baseline, |_, it| {
-            Some(&baseline.task(&it.id)?.tally)
-        })
+        recorded_pairs(self.alone.tasks.iter().copied(), self.baseline)
     }
 
     /// The counts that the decision is of.

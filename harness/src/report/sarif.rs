@@ -6,6 +6,7 @@ use super::{figures, says, text};
 use crate::error::Exit;
 use crate::gate::{Failure, Finding, Level, RoleResult, Run};
 use crate::project::paths::{CONFIG, from_root};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -14,6 +15,8 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub keeps no more for one result.
 const MOST_PLACES: usize = 100;
+const ESCAPED_IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// What fails a run though it breaks no rule. An empty list of results would read as a pass.
 const UNFINISHED: (&str, &str) =
@@ -118,12 +121,8 @@ fn result(alert: &Alert, folder: &str) -> Value {
 }
 
 fn place(span: &Span, folder: &str) -> Value {
-    let encoded = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
     let path = from_root(folder, &span.file);
-    let uri: String = path.bytes().map(encoded).collect();
+    let uri = utf8_percent_encode(&path, ESCAPED_IN_PATH).to_string();
     let file = match std::path::Path::new(&path).is_absolute() {
         true => json!({"uri": format!("file:///{}", uri.trim_start_matches('/'))}),
         false => json!({"uri": uri, "uriBaseId": "%SRCROOT%"}),

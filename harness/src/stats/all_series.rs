@@ -1,6 +1,7 @@
 //! Every series of a comparison: those of whole replies, their numbers task by task, and named parts.
 
 use super::Pair;
+use super::bounds::widening;
 use super::ids;
 use super::numbers::Scale;
 use super::parts::{self, PartKey};
@@ -13,15 +14,6 @@ use crate::role::{
     VALUES, split_part,
 };
 use std::collections::{BTreeMap, BTreeSet};
-
-/// How much a part's own noise widens its margin. Without it, some one of many wavering parts would
-/// keep nearly every check from `same`. A part that is a coin toss in every task gets the most.
-const WIDENING: f64 = 4.0;
-const MOST_WIDENING: f64 = 2.0;
-
-fn widening(disagreement: f64) -> f64 {
-    (WIDENING * disagreement).min(MOST_WIDENING)
-}
 
 impl<'a> Series<'a> {
     /// Those of one measure are adjacent.

@@ -2,6 +2,7 @@
 //!
 //! A batch is a run, or one run's samples of a group of tasks. Batches are dealt among those that share tasks.
 
+use super::disjoint_sets::root;
 use super::rng::SeededRng;
 use crate::role::{Observation, Settings, VERDICT, members, split_part};
 use statrs::function::factorial::ln_binomial;
@@ -55,13 +56,6 @@ pub fn batches_differ(batches: &[Batch], critical: &BTreeSet<&str>, settings: &S
 
 /// The batches that are linked by tasks, by their places.
 fn strata(batches: &[Batch]) -> Vec<Vec<usize>> {
-    fn root(links: &mut [usize], mut at: usize) -> usize {
-        while links[at] != at {
-            links[at] = links[links[at]];
-            at = links[at];
-        }
-        at
-    }
     let (mut links, mut first) = (Vec::from_iter(0..batches.len()), BTreeMap::new());
     for (at, batch) in batches.iter().enumerate() {
         for (task, _) in &batch.samples {

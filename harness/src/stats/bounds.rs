@@ -150,3 +150,12 @@ pub fn depth_for(tables: &Tables, enough: impl Fn(u32) -> bool) -> Option<u32> {
     }
     Some(high)
 }
+
+/// How much a part's own noise widens its margin. Without it, some one of many wavering parts would
+/// keep nearly every check from `same`. A part that is a coin toss in every task gets the most.
+const WIDENING: f64 = 4.0;
+const MOST_WIDENING: f64 = 2.0;
+
+pub fn widening(disagreement: f64) -> f64 {
+    (WIDENING * disagreement).min(MOST_WIDENING)
+}

@@ -17,6 +17,7 @@ mod coverage;
 mod critical;
 mod decision;
 mod depth;
+pub mod disjoint_sets;
 mod draws;
 mod edit_test;
 mod excess;

@@ -125,11 +125,10 @@ fn blocks(message: &Message, attached: &mut usize) -> Vec<Value> {
 }
 
 fn tool(tool: &Tool) -> Value {
-    let no_parameters = json!({"type": "object", "properties": {}});
     let specification = fields([
         ("name", json!(tool.name)),
         ("description", json!(tool.description)),
-        ("inputSchema", json!({"json": tool.parameters.clone().unwrap_or(no_parameters)})),
+        ("inputSchema", json!({"json": tool.schema()})),
     ]);
     json!({"toolSpec": specification})
 }

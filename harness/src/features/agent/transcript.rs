@@ -1,5 +1,6 @@
 //! One model call of any API as a line of a trace, in the shape of Chat Completions.
 
+use crate::carrier::items;
 use crate::carrier::through::{AnsweredCall, ModelApi, sent_prompt, text_of};
 use crate::role::Finish;
 use serde_json::{Value, json};
@@ -90,12 +91,12 @@ impl Transcriber {
                 .filter(|_| item["type"] == "item_reference")
                 .and_then(|id| self.items.get(id))
         };
-        add_items(&mut turns, list(&request["input"]).map(|item| referred(item).unwrap_or(item)));
+        add_items(&mut turns, items(&request["input"]).map(|item| referred(item).unwrap_or(item)));
         turns.push(assistant(Value::Null, Vec::new()));
-        add_items(&mut turns, list(&response["output"]));
+        add_items(&mut turns, items(&response["output"]));
         if request["store"] != false {
             let by_id = |item: &Value| Some((item["id"].as_str()?.to_owned(), item.clone()));
-            self.items.extend(list(&response["output"]).filter_map(by_id));
+            self.items.extend(items(&response["output"]).filter_map(by_id));
             self.conversations
                 .extend(response["id"].as_str().map(|id| (id.to_owned(), turns.clone())));
         }
@@ -103,19 +104,15 @@ impl Transcriber {
     }
 }
 
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
 /// Text as one string. Parts that are not text, such as images, stay as they were sent.
 fn content(parts: &Value) -> Value {
-    match list(parts).all(|part| part["text"].is_string()) {
+    match items(parts).all(|part| part["text"].is_string()) {
         true => text_of(parts).into(),
         false => {
             let part = |it: &Value| {
                 it["text"].as_str().map_or(it.clone(), |text| json!({"type": "text", "text": text}))
             };
-            list(parts).map(part).collect()
+            items(parts).map(part).collect()
         }
     }
 }
@@ -152,13 +149,13 @@ fn chat(request: &Value, response: &Value) -> Vec<Value> {
         call
     };
     let text = text_of(&message["content"]) + &text_of(&message["refusal"]);
-    let reply = assistant(text.into(), list(&message["tool_calls"]).map(call).collect());
-    list(&request["messages"]).cloned().chain([reply]).collect()
+    let reply = assistant(text.into(), items(&message["tool_calls"]).map(call).collect());
+    items(&request["messages"]).cloned().chain([reply]).collect()
 }
 
 /// One reply's text and calls are items of their own, and become one turn.
-fn add_items<'a>(turns: &mut Vec<Value>, items: impl Iterator<Item = &'a Value>) {
-    for item in items {
+fn add_items<'a>(turns: &mut Vec<Value>, added: impl Iterator<Item = &'a Value>) {
+    for item in added {
         let is_call = item["type"] == "function_call";
         if item["type"] == "function_call_output" {
             turns.push(tool_result(&item["call_id"], content(&item["output"])));
@@ -169,7 +166,7 @@ fn add_items<'a>(turns: &mut Vec<Value>, items: impl Iterator<Item = &'a Value>)
             let text = text_of(&last["content"]) + &text_of(&item["content"]);
             turns.push(assistant(
                 text.into(),
-                list(&last["tool_calls"]).cloned().chain(call).collect(),
+                items(&last["tool_calls"]).cloned().chain(call).collect(),
             ));
         } else if item["role"].is_string() {
             turns.push(json!({"role": item["role"], "content": content(&item["content"])}));
@@ -180,16 +177,16 @@ fn add_items<'a>(turns: &mut Vec<Value>, items: impl Iterator<Item = &'a Value>)
 fn anthropic(request: &Value, response: &Value) -> Vec<Value> {
     let reply = json!({"role": "assistant", "content": response["content"]});
     let mut turns = Vec::new();
-    for turn in list(&request["messages"]).chain([&reply]) {
+    for turn in items(&request["messages"]).chain([&reply]) {
         let blocks = &turn["content"];
         if turn["role"] == "assistant" {
-            let calls = list(blocks).filter(|block| block["type"] == "tool_use");
+            let calls = items(blocks).filter(|block| block["type"] == "tool_use");
             let calls = calls.map(|it| tool_call(&it["id"], &it["name"], &it["input"]));
             turns.push(assistant(text_of(blocks).into(), calls.collect()));
             continue;
         }
         let (results, rest): (Vec<_>, Vec<_>) =
-            list(blocks).cloned().partition(|it| it["type"] == "tool_result");
+            items(blocks).cloned().partition(|it| it["type"] == "tool_result");
         turns.extend(
             results.iter().map(|it| tool_result(&it["tool_use_id"], content(&it["content"]))),
         );
@@ -205,9 +202,9 @@ fn gemini(request: &Value, response: &Value) -> Vec<Value> {
     let reply = json!({"role": "model", "parts": response["candidates"][0]["content"]["parts"]});
     // Its calls need have no id, and results follow in the order of the calls.
     let (mut turns, mut unanswered, mut count) = (Vec::new(), VecDeque::new(), 0);
-    for turn in list(&request["contents"]).chain([&reply]) {
+    for turn in items(&request["contents"]).chain([&reply]) {
         let (mut calls, mut rest) = (Vec::new(), Vec::new());
-        for part in list(&turn["parts"]) {
+        for part in items(&turn["parts"]) {
             let field = |names: [&str; 2]| names.into_iter().find_map(|name| part.get(name));
             if let Some(called) = field(["functionCall", "function_call"]) {
                 count += 1;

@@ -1,6 +1,6 @@
 //! How many samples each task gets in a golden.
 
-use crate::gate::pairs;
+use crate::gate::recorded_pairs;
 use crate::role::{Api, CarrierSpec, Definition, MEANING, Record, Role, Settings, WORDING};
 use crate::stats::{self, AUTO_DEPTH, PROSE_DEPTH};
 
@@ -21,7 +21,7 @@ pub fn of(role: &Role, samples: Option<u32>, kept: Option<&Record>) -> Vec<u32> 
 /// A new task gets the depth of the others, which may have been deepened on request.
 fn depth_of(role: &Role, golden: &Record) -> u32 {
     let counts = &golden.carriers[0];
-    let mut recorded = pairs(&role.tasks, counts, |_, it| Some(&counts.task(&it.id)?.tally));
+    let mut recorded = recorded_pairs(&role.tasks, counts);
     recorded.retain(|it| !it.critical);
     // A task that was critical once is deeper than the rest.
     recorded.sort_by_key(|it| it.before.samples());

@@ -3,7 +3,7 @@
 use super::cell::{self, CellFigures, CellResult, Parted};
 use super::lineup::CellSpec;
 use crate::error::{Error, Result};
-use crate::gate::{self, Behavior, Expected, RoleResult, pairs};
+use crate::gate::{self, Behavior, Expected, RoleResult, recorded_pairs};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, rounds};
 use crate::role::{CarrierRecord, Definition, Record, Role, Scorer, Spent, Task};
@@ -125,13 +125,7 @@ fn expected(
         .map(|(_, carrier_record)| carrier_record);
     let tasks = &samplers[0].sampler.tasks;
     let forecast = recorded.map_or(0, |carrier_record| {
-        stats::forecast(
-            &pairs(tasks.iter().copied(), carrier_record, |_, task| {
-                Some(&carrier_record.task(&task.id)?.tally)
-            }),
-            rule,
-        )
-        .calls
+        stats::forecast(&recorded_pairs(tasks.iter().copied(), carrier_record), rule).calls
     });
     let likely = forecast.max(u64::from(fewest) * tasks.len() as u64);
     let deepest = samplers[0].wanted(rule, rule.settings.samples);
@@ -179,9 +173,7 @@ impl<'a> CellSampler<'a> {
         let serves = |carrier_record: &&CarrierRecord| {
             let is_deep =
                 |rounds| carrier_record.tasks.iter().all(|it| it.tally.samples() >= rounds);
-            let counts = pairs(&role.tasks, carrier_record, |_, it| {
-                Some(&carrier_record.task(&it.id)?.tally)
-            });
+            let counts = recorded_pairs(&role.tasks, carrier_record);
             carrier_record.fingerprint == fingerprint
                 && options.samples.map_or(!stats::lacks_depth(&counts, &role.settings), is_deep)
         };

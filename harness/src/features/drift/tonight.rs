@@ -5,7 +5,7 @@ use super::nights::{NightCounts, NightEntry, Nights, OwnBaseline};
 use super::result::{Night, Shift};
 use super::rules::OWN_BASELINE;
 use crate::error::{Error, Exit, Reason, Result};
-use crate::gate::{self, Behavior, Expected, RoleResult, pairs, plural};
+use crate::gate::{self, Behavior, Expected, RoleResult, pairs, plural, recorded_pairs};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, rounds};
 use crate::role::{CarrierRecord, Renderer, Role, Tally, Task, serves_another};
@@ -98,8 +98,7 @@ impl<'a> Tonight<'a> {
 
     /// Whether the baseline is a golden that leaves its depth to each check. A night has no old carrier to draw that from.
     fn lacks_depth(&self) -> bool {
-        let counts = self.baseline.carrier_record();
-        let counts = pairs(&self.role.tasks, counts, |_, it| Some(&counts.task(&it.id)?.tally));
+        let counts = recorded_pairs(&self.role.tasks, self.baseline.carrier_record());
         self.baseline.record.patch.is_none() && stats::lacks_depth(&counts, &self.role.settings)
     }
 

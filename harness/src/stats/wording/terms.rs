@@ -3,11 +3,9 @@
 use super::sides::{ProseSides, ProseTask};
 use super::tail::chance_of_reaching;
 use crate::role::TermId;
-use crate::stats::bounds::Noise;
+use crate::stats::bounds::{Noise, widening};
 use statrs::function::factorial::ln_binomial;
 
-/// As for any part: a term that comes and goes in the golden has a wider margin, up to three times.
-const WIDENING: f64 = 4.0;
 /// A term in one task alone is that task's subject, and a matter for the distance.
 const FEWEST_TASKS: u32 = 2;
 /// Terms are tested from the clearest down, and no more than so many. Fewer tests only err towards caution.
@@ -93,7 +91,7 @@ impl TermMoves {
             let change = (shares[1] - shares[0]).abs();
             let radius =
                 Noise::over(sides.suite.tasks, sums.variance, weight).at_change(change).radius();
-            let wider = 1.0 + (WIDENING * sums.wavering / sides.suite.tasks).min(2.0);
+            let wider = 1.0 + widening(sums.wavering / sides.suite.tasks);
             let clarity = change * sides.suite.tasks / sums.variance.sqrt().max(1e-9);
             TermMove {
                 term,

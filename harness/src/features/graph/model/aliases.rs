@@ -4,6 +4,7 @@
 //! people's rulings. So no merge depends on the order of arrival, and each can be undone.
 
 use super::entity::Entity;
+use crate::stats::disjoint_sets::root;
 use regex::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -85,15 +86,6 @@ fn likeness(kind: &str, name: &str) -> String {
         name = DATE.replace_all(model.trim_end_matches("latest"), "").into();
     }
     name.chars().filter(|it| it.is_alphanumeric()).collect()
-}
-
-/// In a forest of disjoint sets, which it flattens on the way.
-fn root(parents: &mut [usize], mut at: usize) -> usize {
-    while parents[at] != at {
-        parents[at] = parents[parents[at]];
-        at = parents[at];
-    }
-    at
 }
 
 impl<'a> Names<'a> {
