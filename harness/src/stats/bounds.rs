@@ -7,6 +7,8 @@ use super::table::{Tables, TaskTable};
 pub const Z: f64 = 2.0;
 /// The same at a look at pairs. Those are many, and a shift is slow to be proven on them, so each must miss less.
 const Z_OF_PAIRS: f64 = 2.5;
+/// The same at an interim look, for the variance that was seen. At `Z`, a suite whose tasks all waver alike misses about 5%.
+const Z_OF_INTERIM: f64 = 2.3;
 
 /// The sampling noise of a mean over tasks, as sums over those tasks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,9 +39,13 @@ impl Noise {
 
     /// Scaling the noise gives the radius that more standard errors would.
     fn at_look(self, look: Look) -> Noise {
-        let scale =
-            if matches!(look, Look::Paired { .. }) { (Z_OF_PAIRS / Z).powi(2) } else { 1.0 };
-        Noise { variance: self.variance * scale, weight: self.weight * scale, ..self }
+        let [seen, unseen] = match look {
+            Look::Paired { .. } => [Z_OF_PAIRS; 2],
+            Look::Interim => [Z_OF_INTERIM, Z],
+            _ => [Z; 2],
+        }
+        .map(|z| (z / Z).powi(2));
+        Noise { variance: self.variance * seen, weight: self.weight * unseen, ..self }
     }
 
     /// Churn is noisier the larger it is.

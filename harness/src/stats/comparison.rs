@@ -31,6 +31,8 @@ pub enum Look {
     Only,
     /// The look after this many rounds: one of `looks(settings.samples)`.
     After(u32),
+    /// An `After` between a check's first and last, which passes less. Each is one more chance to miss a shift.
+    Interim,
     /// One of `shares` looks at the candidate against a shallow golden. Pairs follow the last of them.
     Shallow { shares: u32 },
     /// One of `shares` looks at pairs.

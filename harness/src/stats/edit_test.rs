@@ -55,6 +55,8 @@ pub async fn test_edit<D: Draws>(
 }
 
 /// The look that ended a test, once more. `pairs` holds the samples that it saw.
+///
+/// No look is an interim one here, so what any release has passed still passes.
 pub fn compare_again(pairs: &[Pair], settings: &Settings, at: DecidedAt) -> Comparison {
     let (samples, look) = match at.stage {
         Stage::Golden => (settings.samples, Look::After(at.rounds)),

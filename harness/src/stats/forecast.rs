@@ -235,7 +235,6 @@ fn simulate(
     let (stages, schedule) = (&plan.alone, plan.schedule);
     let (mut depths_so_far, mut settled_at) =
         (Depths::new(&schedule.settings_alone(settings)), None);
-    let look = if schedule.is_shallow { schedule.shallow_look() } else { Look::Only };
     loop {
         let depth = |place: usize| {
             stages[if leads[place] { depths_so_far.wavering } else { depths_so_far.steady }].depths
@@ -244,6 +243,7 @@ fn simulate(
         truth.deepen(&mut drawn, |place| [0, depth(place)], rng);
         let calls = (0..leads.len()).map(|place| u64::from(depth(place))).sum();
         let last_look = depths_so_far.is_last();
+        let look = if schedule.is_shallow { schedule.shallow_look() } else { depths_so_far.look() };
         let seen = drawn.look(settings, look, last_look && !schedule.is_shallow);
         settled_at = settled_at.or(seen.is_same.then_some(calls));
         match settled_at {

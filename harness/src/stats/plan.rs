@@ -88,7 +88,7 @@ fn critical_level(rule: DecisionRule, tasks: usize) -> f64 {
 pub(super) fn level(rule: DecisionRule, look: Look) -> f64 {
     let looks = match look {
         Look::Only => 1,
-        Look::After(_) => looks(rule.settings.samples).len(),
+        Look::After(_) | Look::Interim => looks(rule.settings.samples).len(),
         Look::Shallow { shares } | Look::Paired { shares, .. } => shares.max(1) as usize,
     };
     rule.settings.false_alarms / (looks as f64 * rule.comparisons.max(1) as f64)
@@ -98,7 +98,7 @@ pub(super) fn is_last(rule: DecisionRule, look: Look) -> bool {
     match look {
         Look::Only => true,
         Look::After(rounds) => rounds >= rule.settings.samples,
-        Look::Shallow { .. } => false,
+        Look::Interim | Look::Shallow { .. } => false,
         Look::Paired { is_last, .. } => is_last,
     }
 }

@@ -45,7 +45,7 @@ impl<'a> SequentialTest<'a> {
 
     /// Looks at the samples that [`SequentialTest::wanted`] asked for. `None` means that it wants more.
     pub fn look(&mut self, pairs: &[Pair]) -> Option<Comparison> {
-        let comparison = compare(pairs, self.rule, Look::After(self.rounds()));
+        let comparison = compare(pairs, self.rule, self.depths_so_far.look());
         let is_over = match comparison.decision {
             Decision::Same => true,
             Decision::Shifted => self.depths_so_far.is_even(),
@@ -81,6 +81,13 @@ impl Depths {
 
     fn is_even(&self) -> bool {
         self.steady == self.wavering
+    }
+
+    pub fn look(&self) -> Look {
+        match self.is_even() && self.steady > 0 && !self.is_last() {
+            true => Look::Interim,
+            false => Look::After(self.looks[self.wavering]),
+        }
     }
 
     pub fn is_last(&self) -> bool {
