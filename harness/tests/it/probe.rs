@@ -165,6 +165,7 @@ fn a_writers_bad_output_is_counted_and_skipped() {
         ]})
         .to_string(),
         "x".repeat(2 << 20),
+        r#"{"tasks": [{"input": "diff 503"}, {"input": "diff 505",}]"#.to_owned(),
         "Here:\n```json\n{\"tasks\": [{\"Input\": \"diff 504\"}]}\n```".to_owned(),
     ];
     let asked = std::sync::atomic::AtomicUsize::new(0);
@@ -177,8 +178,8 @@ fn a_writers_bad_output_is_counted_and_skipped() {
     });
     let project = edited(&server);
     let probe = project.result(PROBE, 0)["probe"].take();
-    assert_eq!(probe["skipped"], json!({"malformed": 6, "repeated": 2, "oversized": 2}));
-    assert_eq!(probe["written"], 2);
+    assert_eq!(probe["skipped"], json!({"malformed": 7, "repeated": 2, "oversized": 2}));
+    assert_eq!(probe["written"], 3);
     project.forget_samples();
     assert_eq!(findings(&project.result(PROBE, 0)), ["warning[no-tasks-written]"]);
 }

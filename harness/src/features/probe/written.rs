@@ -4,9 +4,7 @@ use super::result::Skipped;
 use crate::error::Result;
 use crate::measure::{in_one_format, structure};
 use crate::project::tasks;
-use crate::role::{
-    CarrierSpec, Definition, Edition, Finish, Renderer, Reply, Role, Task, variable_name,
-};
+use crate::role::{CarrierSpec, Definition, Edition, Renderer, Reply, Role, Task, variable_name};
 use serde_json::{Deserializer, Map, Value};
 use std::collections::{BTreeSet, HashSet};
 
@@ -74,7 +72,7 @@ impl TaskReader {
         }
         let items = items(reply).unwrap_or_else(|| {
             self.skipped.malformed += 1;
-            if reply.finish == Finish::Truncated { whole_items(&reply.text) } else { Vec::new() }
+            whole_items(&reply.text)
         });
         let mut tasks = Vec::new();
         for item in &items {
@@ -125,7 +123,7 @@ fn items(reply: &Reply) -> Option<Vec<Value>> {
     data.get("tasks").unwrap_or(&data).as_array().cloned()
 }
 
-/// The items that were complete when a reply reached its limit.
+/// The items before the place where a reply was cut off, or stopped being JSON. They were paid for.
 fn whole_items(text: &str) -> Vec<Value> {
     let list = text.rsplit_once("\"tasks\"").and_then(|(_, rest)| rest.split_once('['));
     let (mut rest, mut items) = (list.map_or("", |(_, rest)| rest), Vec::new());
