@@ -188,10 +188,7 @@ impl<'a> Plan<'a> {
         }
         let (rule, verb) = match required {
             Bump::Major => (CONTRACT_BREAK, "broke"),
-            _ if self.contract.iter().any(|it| it.description.contains("tool")) => {
-                (CONTRACT_ADDITION, "changed")
-            }
-            _ => (CONTRACT_ADDITION, "grew"),
+            _ => (CONTRACT_ADDITION, "changed"),
         };
         let causes = self.contract.iter().filter(|change| change.bump == required);
         let message = format!(

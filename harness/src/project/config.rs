@@ -171,13 +171,13 @@ impl Project {
         }
         names.retain(|name| asked.is_empty() || asked.contains(name));
         if names.is_empty() {
-            return Err(Error::in_file(
-                &self.root.join("suites"),
-                "has no role, so there is nothing to check",
-            )
-            .remedy(
-                "a role is a file suites/<role>.toml; docs/reference/configuration.md shows one",
-            ));
+            let how = match super::stray_suites::find(&self.root).first() {
+                Some(stray) => format!("move {} to suites/{}.toml", stray.file, stray.name),
+                None => "docs/reference/configuration.md shows one".into(),
+            };
+            let message = "has no role, so there is nothing to check";
+            return Err(Error::in_file(&self.root.join("suites"), message)
+                .remedy(format!("a role is a file suites/<role>.toml; {how}")));
         }
         Ok(names)
     }

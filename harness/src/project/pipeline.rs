@@ -240,7 +240,10 @@ fn checked_against_contract(part: &Part, wired: &Wired, earlier: &[Step]) -> Res
             };
             let version = producer.adapter.as_ref().map_or(&producer.version, |it| &it.version);
             let message = format!("the contract of {} {version} has no `{field}`", producer.role);
-            let remedy = format!("{remedy}; pass = [\"{}\"] passes the whole reply", part.step);
+            let mut remedy = format!("{remedy}; pass = [\"{}\"] passes the whole reply", part.step);
+            if producer.adapter.is_none() && producer.version.major > 1 {
+                remedy += "; if an earlier major had it, write an adapter, as docs/reference/adapters.md shows";
+            }
             return Err(wired.mistake("pass", message, remedy));
         };
         optional |= !parent["required"].as_array().is_some_and(|it| it.contains(&key.into()));

@@ -89,6 +89,14 @@ fn a_suite_that_is_no_role_is_named() {
 }
 
 #[test]
+fn the_only_suite_is_named_when_it_moves() {
+    let server = steady_model();
+    let project = branched(&server);
+    git(&project, "mv suites/reviewer.toml suites/reviewer/main.toml");
+    project.run("check").exits(2).says("move suites/reviewer/main.toml to suites/main.toml");
+}
+
+#[test]
 fn a_golden_that_lost_its_role_to_a_rename_is_named() {
     let server = steady_model();
     for (edit, finding) in [("flip-8\n", "warning[role-removed]"), ("", "notice[role-removed]")] {
