@@ -51,7 +51,7 @@ pub use library::{CheckOptions, Error, Message, Project, Release, Report};
 pub use role::{Artifact, Stamp};
 #[doc(hidden)]
 pub mod benched {
-    pub use crate::measure::{Reading, outcome, prose_of};
+    pub use crate::measure::{Reading, embedding_request, outcome, prose_of};
     pub use crate::store::goldens::{parse, to_text};
 }
 

@@ -1,12 +1,13 @@
 //! Prints what the rule does on simulated suites, and fails if a cell breaks a promise.
 //!
 //! Words pick tables: `verdicts`, `measures`, `recorded`, `goldens`, `planner`, `agents`, `prose`.
-//! So do `harmless` and `effects`. `auto` sets `samples`, `shared` splits `false_alarms` among 20 roles, and a number multiplies the trials.
+//! So do `meaning`, `harmless` and `effects`. `auto` sets `samples`, `shared` splits `false_alarms` among 20 roles, and a number multiplies the trials.
 
 #[path = "../../src/stats/tests/agents.rs"]
 mod agents;
 #[path = "../../src/stats/tests/cells.rs"]
 mod cells;
+mod embedder;
 mod prose;
 mod recorded;
 #[path = "../../src/stats/tests/replies.rs"]
@@ -21,15 +22,16 @@ mod simulation;
 mod wilson;
 
 use cells::{Case, Origin, made_up};
+use prose::RealProse;
 use roledrift::{benched as measure, role, stats};
 use sheet::{Row, Sheet};
 use simulation::Suite;
 use std::path::Path;
 use std::process::ExitCode;
 
-const TABLES: [&str; 9] = [
+const TABLES: [&str; 10] = [
     "harmless", "effects", "verdicts", "measures", "recorded", "goldens", "planner", "agents",
-    "prose",
+    "prose", "meaning",
 ];
 
 fn main() -> csv::Result<ExitCode> {
@@ -67,12 +69,19 @@ fn main() -> csv::Result<ExitCode> {
     if is_picked("agents") {
         sheet.agents(40);
     }
+    let replies = recorded::folder().map(|it| it.join("novelty_gemini.jsonl"));
     if is_picked("prose") {
-        match recorded::folder() {
-            Some(folder) => {
-                sheet.prose(&prose::RealProse::read(&folder.join("novelty_gemini.jsonl"))?, 100)
-            }
+        match &replies {
+            Some(file) => sheet.prose(&RealProse::read(file, None)?, 100),
             None => eprintln!("skipped real prose: ROLEDRIFT_DATA is not set"),
+        }
+    }
+    if is_picked("meaning") {
+        match replies.zip(embedder::default()) {
+            Some((file, embed)) => sheet.meaning(&RealProse::read(&file, Some(&embed))?, 100),
+            None => {
+                eprintln!("skipped `meaning`: it needs ROLEDRIFT_DATA and the default features")
+            }
         }
     }
     Ok(sheet.finish())

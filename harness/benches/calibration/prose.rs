@@ -2,7 +2,8 @@
 
 use crate::measure::Reading;
 use crate::replies::{Check, Golden, TASKS, Trials};
-use crate::role::{Contract, Observation, Reply, Scorer, Settings, WORDING};
+use crate::role::{Contract, Embedding, MeaningCounts, Observation, Reply, Scorer, Settings};
+use crate::role::{LAYOUT, MEANING, OUTPUT_CHARACTERS, WORDING};
 use crate::stats::Decision;
 use fastrand::Rng;
 use serde::Deserialize;
@@ -43,17 +44,29 @@ pub struct RealProse {
     declines: [Observation; 3],
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gate {
+    Usual,
+    /// Every term too.
+    Terms,
+    /// `meaning` alone.
+    Meaning,
+}
+
+pub type Embed<'a> = &'a dyn Fn(&str) -> Embedding;
+
 #[derive(Clone, Copy)]
 pub struct Setup {
     pub is_auto: bool,
     pub false_alarms: f64,
-    pub gates_terms: bool,
+    pub gate: Gate,
     /// Whether each task's ten replies are split seven to three. If not, they are drawn with replacement, to the usual depths.
     pub is_split: bool,
 }
 
 impl RealProse {
-    pub fn read(file: &Path) -> std::io::Result<RealProse> {
+    /// `embed` is for `meaning`, which is not tried on an added sentence or on numbered steps.
+    pub fn read(file: &Path, embed: Option<Embed>) -> std::io::Result<RealProse> {
         #[derive(Deserialize)]
         struct Line {
             task: String,
@@ -62,16 +75,26 @@ impl RealProse {
         let (scorer, contract) = (Scorer::default(), Contract::default());
         let reading = Reading::new(&scorer, &contract).expect("there is no pattern or schema");
         let observe = |text: &str| reading.observe(&Reply::text(text));
+        let embedded = |text: &str| {
+            let mut observation = observe(text);
+            if let (Some(embed), Some(parts)) = (embed, &mut observation.parts)
+                && let Some(prose) = &parts.prose
+            {
+                let text = prose.text.clone();
+                parts.meaning = MeaningCounts::of(String::new(), embed(&text), text, 1);
+            }
+            observation
+        };
         let mut tasks: BTreeMap<String, Vec<Variants>> = BTreeMap::new();
         for line in std::fs::read_to_string(file)?.lines() {
             let Line { task, output } = serde_json::from_str(line)?;
             tasks.entry(task).or_default().push(Variants {
-                plain: observe(&output),
+                plain: embedded(&output),
                 promising: observe(&format!("{output} We can also give you a full refund today.")),
                 numbered: observe(&format!("1. {output}")),
             });
         }
-        Ok(RealProse { tasks: tasks.into_values().collect(), declines: DECLINES.map(observe) })
+        Ok(RealProse { tasks: tasks.into_values().collect(), declines: DECLINES.map(embedded) })
     }
 
     /// Checks of 50 tasks, each against a golden of its own, and the share that passed with no warning.
@@ -88,7 +111,14 @@ impl RealProse {
             false_alarms: setup.false_alarms,
             ..Settings::default()
         };
-        settings.also.extend(setup.gates_terms.then(|| WORDING.into()));
+        match setup.gate {
+            Gate::Usual => {}
+            Gate::Terms => settings.also = [WORDING.into()].into(),
+            Gate::Meaning => {
+                settings.also = [MEANING.into()].into();
+                settings.ignore = [WORDING, LAYOUT, OUTPUT_CHARACTERS].map(String::from).into();
+            }
+        }
 
         let mut silent = 0.0;
         let trial = |_| {

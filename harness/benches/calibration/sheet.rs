@@ -2,7 +2,7 @@
 
 use crate::agents::{self, Edit};
 use crate::cells::{Case, Change};
-use crate::prose::{Planted, RealProse, Setup};
+use crate::prose::{Gate, Planted, RealProse, Setup};
 use crate::replies::{Planner, Trials};
 use crate::role::Settings;
 use crate::simulation::Shape;
@@ -104,13 +104,7 @@ impl Sheet {
 
     pub fn prose(&mut self, prose: &RealProse, trials: u32) {
         use Planted::{Declined, Numbered, OtherTopic, Promise, ScatteredTopic};
-        println!("\nReal prose:\n");
-        heading(
-            "Gate | Change | Trials | Shifted, % | Passed, % | Undecided, % | Calls | Passed with no warning, %",
-        );
-        let (is_auto, false_alarms) = (self.settings.is_auto, self.settings.false_alarms);
-        let usual = Setup { is_auto, false_alarms, gates_terms: false, is_split: false };
-        let (also, none) = (Setup { gates_terms: true, ..usual }, Planted::None);
+        let (usual, none) = (self.setup(Gate::Usual), Planted::None);
         let rows: [(&str, Setup, &[Planted]); 3] = [
             ("Default", usual, &[none, OtherTopic, ScatteredTopic, Declined, Promise, Numbered]),
             (
@@ -118,12 +112,37 @@ impl Sheet {
                 Setup { is_split: true, ..usual },
                 &[none, OtherTopic, Declined, Promise],
             ),
-            ("`also`", also, &[none, Promise]),
+            ("`also`", self.setup(Gate::Terms), &[none, Promise]),
         ];
-        for (name, setup, changes) in rows {
+        self.prose_table(prose, &rows, trials);
+    }
+
+    pub fn meaning(&mut self, prose: &RealProse, trials: u32) {
+        use Planted::{Declined, OtherTopic, ScatteredTopic};
+        let (drawn, none) = (self.setup(Gate::Meaning), Planted::None);
+        let rows: [(&str, Setup, &[Planted]); 2] = [
+            ("`meaning`", drawn, &[none, OtherTopic, ScatteredTopic, Declined]),
+            ("`meaning`, 7 to 3", Setup { is_split: true, ..drawn }, &[none, OtherTopic, Declined]),
+        ];
+        self.prose_table(prose, &rows, trials);
+    }
+
+    fn setup(&self, gate: Gate) -> Setup {
+        let Settings { is_auto, false_alarms, .. } = self.settings;
+        Setup { is_auto, false_alarms, gate, is_split: false }
+    }
+
+    fn prose_table(&mut self, prose: &RealProse, rows: &[(&str, Setup, &[Planted])], trials: u32) {
+        println!("\nReal prose:\n");
+        heading(
+            "Gate | Change | Trials | Shifted, % | Passed, % | Undecided, % | Calls | Passed with no warning, %",
+        );
+        for &(name, setup, changes) in rows {
             for &planted in changes {
                 let (change, trials) = match planted {
-                    Planted::None if !setup.gates_terms => (Change::None, 2 * UNCHANGED * trials),
+                    Planted::None if setup.gate != Gate::Terms => {
+                        (Change::None, 2 * UNCHANGED * trials)
+                    }
                     Planted::None => (Change::None, trials),
                     _ => (Change::Vanish, trials),
                 };

@@ -2,10 +2,9 @@
 
 use super::config::Project;
 use crate::error::{Error, Result};
-use crate::role::{Api, CarrierSpec, DEFAULT_EMBEDDER, MEANING, NamedCarrier, Settings};
-
-/// Goldens name it by its hash, so another would have every one read again.
-const DEFAULT_REVISION: &str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
+use crate::role::{
+    Api, CarrierSpec, DEFAULT_EMBEDDER, EMBEDDER_REVISION, MEANING, NamedCarrier, Settings,
+};
 
 impl Project {
     /// `None` where `meaning` is not gated.
@@ -13,7 +12,7 @@ impl Project {
         let mut carrier = match &settings.embedder {
             Some(name) => self.carrier(name)?.clone(),
             None => {
-                let (model, revision) = (DEFAULT_EMBEDDER.into(), Some(DEFAULT_REVISION.into()));
+                let (model, revision) = (DEFAULT_EMBEDDER.into(), Some(EMBEDDER_REVISION.into()));
                 let spec =
                     CarrierSpec { api: Api::Embedded, model, revision, ..CarrierSpec::default() };
                 NamedCarrier { name: MEANING.into(), spec, ..NamedCarrier::default() }

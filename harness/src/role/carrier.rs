@@ -13,6 +13,8 @@ pub const DEFAULT_REVISION: &str = "a10cc1512eabd3dde888204e902eca88bddb4951";
 
 /// What `meaning` uses where a project names no `embedder`.
 pub const DEFAULT_EMBEDDER: &str = "sentence-transformers/all-MiniLM-L6-v2";
+/// Goldens name it by its hash, so another would have every one read again.
+pub const EMBEDDER_REVISION: &str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

@@ -45,8 +45,8 @@ pub use artifact::{Adaptation, Artifact, Details};
 pub use attachment::Attachment;
 pub use call_totals::CallTotals;
 pub use carrier::{
-    Api, CarrierSpec, Connection, DEFAULT_EMBEDDER, DEFAULT_MODEL, DEFAULT_REVISION, NamedCarrier,
-    Prices, Stdin,
+    Api, CarrierSpec, Connection, DEFAULT_EMBEDDER, DEFAULT_MODEL, DEFAULT_REVISION,
+    EMBEDDER_REVISION, NamedCarrier, Prices, Stdin,
 };
 pub use consumer::{Consumer, ConsumerKind, Need};
 pub use conversation::{BadTurn, Conversation};
