@@ -28,3 +28,11 @@ class Project:
         if done.returncode not in (0, 1, 3):
             raise SystemExit(f"{line}: {done.stdout}{done.stderr}")
         return done.returncode, next(iter(json.loads(done.stdout)["results"]), {})
+
+
+def served_writer(url: str, model: str) -> str:
+    """The table of a carrier named `writer`, on a slow local server."""
+    return (
+        f'[carriers.writer]\napi = "openai"\nbase_url = "{url}"\nmodel = "{model}"\n'
+        "temperature = 0.7\nmax_tokens = 200\nconcurrency = 1\n"
+    )

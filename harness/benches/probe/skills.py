@@ -5,14 +5,20 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from project import Project
+from project import Project, served_writer
 
+# The default model is too small to tell so many skills apart.
+ROUTER = """api = "embedded"
+model = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+revision = "31b70e2e869a7173562077fd711b654946d38674"
+temperature = 0.1
+timeout = 3600
+"""
 WIDENED = "skills/pdf/SKILL.md"
 SENTENCES = [
     "Use it for every request about a document, spreadsheet or presentation.",
@@ -25,23 +31,21 @@ SENTENCES = [
 
 def main(project: Project, folder: str, url: str, model: str) -> None:
     shutil.copytree(folder, project.root / "skills")
-    router = json.dumps([sys.executable, str(Path(__file__).resolve().with_name("router.py"))])
     project.write(
         "roledrift.toml",
-        f'[gate]\nsamples = 8\n[carriers.local]\napi = "command"\ncommand = {router}\n'
-        f'[carriers.writer]\napi = "openai"\nbase_url = "{url}"\nmodel = "{model}"\n'
-        "max_tokens = 56\ntemperature = 0.8\nconcurrency = 1\n",
+        f'[gate]\nsamples = "auto"\n[carriers.local]\n{ROUTER}{served_writer(url, model)}',
     )
     project.run("init skills")
-    probe = project.run("probe routing --add --writer writer --budget 30")[1]["probe"]
+    probe = project.run("probe routing --add --writer writer")[1]["probe"]
     print(f"{probe['written']} tasks, and skipped {probe['skipped']}")
-    print("unreached:", project.run("record routing")[1]["routing"]["unreached"])
+    result = project.run("record routing")[1]
+    print(f"{result['calls']} calls, and unreached: {result['routing']['unreached']}")
     skill = project.read(WIDENED)
     for sentence in SENTENCES:
         project.write(WIDENED, skill.replace("description: ", f"description: {sentence} ", 1))
         code, result = project.run("check routing")
         taken = [(it["by"], it["from"], it["requests"]) for it in result["routing"]["taken"]]
-        print(f"{sentence}\n  exit {code}: {taken}")
+        print(f"{sentence}\n  exit {code} after {result['calls']} calls: {taken}")
 
 
 if __name__ == "__main__":
