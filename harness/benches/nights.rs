@@ -1,4 +1,5 @@
-//! Prints what `drift` does over simulated nights. A number sets the trials of every row.
+//! Prints what `drift` does over simulated nights. A number sets the trials of every row,
+//! and `shallow` leaves out all but the first nights of a shallow golden.
 
 #[path = "../src/stats/tests/months.rs"]
 mod months;
@@ -10,18 +11,45 @@ mod simulation;
 mod wilson;
 
 use fastrand::Rng;
-use months::{MONTH, Nightly, Report, SUITE};
+use months::{FirstBaseline, MONTH, Nightly, Report, SUITE};
 use roledrift::{role, stats};
 use simulation::{Shape, Suite};
 
 fn main() {
     let trials = std::env::args().find_map(|argument| argument.parse().ok());
+    shallow(trials.unwrap_or(200));
+    if std::env::args().any(|argument| argument == "shallow") {
+        return;
+    }
     unchanged(trials.unwrap_or(1_000));
     moved("A lasting step of 4 points", trials.unwrap_or(100), |role, shape| role.step(shape));
     moved("A slide of half a point a night", trials.unwrap_or(100), |role, shape| {
         role.slide(shape)
     });
     lasting(trials.unwrap_or(100));
+}
+
+fn shallow(trials: usize) {
+    use FirstBaseline::{Drifted, InDoubt, InDoubtOnce, Trusted};
+    let rng = &mut Rng::with_seed(14);
+    println!("The first night of a shallow golden; {trials} trials a row:\n");
+    println!(
+        "| Suite | Shift | Drifted, % | Undecided each night, % | Only that night, % | Neither, % |"
+    );
+    println!("|---|---|---|---|---|---|");
+    for (name, suite) in
+        [("50 tasks, 20% waver", SUITE), ("20 tasks, 20% waver", Suite { tasks: 20, ..SUITE })]
+    {
+        for shift in [None].into_iter().chain(Shape::ALL.map(Some)) {
+            let nights = std::iter::repeat_with(|| months::first_baseline(&suite, shift, rng));
+            let nights = Vec::from_iter(nights.flatten().take(trials));
+            let shares = [Drifted, InDoubt, InDoubtOnce, Trusted]
+                .map(|kind| share(nights.iter().filter(|it| **it == kind).count(), trials));
+            let shift = shift.map_or("None".into(), |it| format!("{it:?}"));
+            println!("| {name} | {shift} | {} |", shares.join(" | "));
+        }
+    }
+    println!();
 }
 
 fn lasting(trials: usize) {

@@ -64,7 +64,9 @@ pub use edit_test::{Blame, SUSPECTS_ROUNDS, Tested, compare_again, test_edit};
 pub use forecast::{forecast, steadiness};
 pub use ids::forget_ids;
 pub use leaning::{Followed, Leaning};
-pub use nights::{DriftMonitor, Move, Stretch, against, night_looks, nightly, pooled, size};
+pub use nights::{
+    DriftMonitor, Move, Stretch, against, is_in_doubt, night_looks, nightly, pooled, size,
+};
 pub use plan::{golden_depth, looks, shallow_depth, stayed_steady, wanted};
 pub use rounding::{Rounded, magnitude, percent};
 pub use runs::move_together;

@@ -20,6 +20,8 @@ const MOST_TALLIES: usize = 28_000;
 const NIGHTS_TO_CONFIRM: usize = 7;
 /// The contrast at which one account of some nights is a hundred times as likely as another.
 const CLEARLY_LIKELIER: f64 = 9.2;
+/// The level at which a baseline looks shifted from its golden. That raises no alarm, and only withholds a pass.
+const LOOKS_SHIFTED: f64 = 0.05;
 /// One flip among 20 tasks is half of a 10% margin, however the sums were rounded.
 const ROUNDING: f64 = 1e-9;
 
@@ -51,6 +53,17 @@ pub struct Move {
 /// The rule that a night alone is decided by, in a run under `rule`.
 pub fn nightly(rule: DecisionRule) -> DecisionRule {
     DecisionRule { comparisons: rule.comparisons.max(1) * SHARES_OF_A_RUN, ..rule }
+}
+
+/// Whether a baseline's own samples may hold a drift that the shallow golden before them cannot prove.
+///
+/// A small suite seldom rules one out. So after the first night, only a baseline that looks shifted stays in doubt.
+pub fn is_in_doubt(pairs: &[Pair], rule: DecisionRule, is_first_night: bool) -> bool {
+    let decision = |rule| compare(pairs, rule, Look::Only).decision;
+    let lenient = Settings { false_alarms: LOOKS_SHIFTED, ..rule.settings.clone() };
+    decision(DecisionRule { settings: &lenient, comparisons: rule.comparisons })
+        == Decision::Shifted
+        || is_first_night && decision(nightly(rule)) != Decision::Same
 }
 
 /// The rounds after which a night looks. What the first has drawn is pooled: 100 samples, at the defaults.

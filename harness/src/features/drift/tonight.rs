@@ -5,7 +5,7 @@ use super::nights::{NightCounts, NightEntry, Nights, OwnBaseline};
 use super::result::{Night, Shift};
 use super::rules::OWN_BASELINE;
 use crate::error::{Error, Exit, Reason, Result};
-use crate::gate::{self, Behavior, Expected, RoleResult, pairs, plural, recorded_pairs};
+use crate::gate::{self, Behavior, Expected, RoleResult, command, pairs, plural, recorded_pairs};
 use crate::replay::sampler::{Sampler, Subject};
 use crate::replay::{Engine, rounds};
 use crate::role::{CarrierRecord, Renderer, Role, Tally, Task, serves_another};
@@ -136,6 +136,10 @@ impl<'a> Tonight<'a> {
                     drawn.is_ok() && known.is_none() && self.has_moved_since_recorded(&sampler)?;
             }
         }
+        let is_in_doubt = drawn.is_ok()
+            && !has_moved
+            && self.lacks_depth()
+            && stats::is_in_doubt(&self.since_recorded(&sampler)?, self.rule, known.is_none());
         let counts = NightCounts::of(&self.keys, &sampler.tallies, self.rule.settings);
         let mut carrier_record = sampler.take_record();
         self.settle(sampler, "drift-baseline")?;
@@ -159,21 +163,54 @@ impl<'a> Tonight<'a> {
             );
             self.result.findings.push(OWN_BASELINE.finding(message));
         }
-        self.replay(&carrier_record).await
+        self.replay(&carrier_record).await?;
+        if is_in_doubt && self.result.behavior == Behavior::Same {
+            self.withhold_pass();
+        }
+        Ok(())
+    }
+
+    /// A night that is like its baseline says nothing of a drift that the baseline itself may hold.
+    fn withhold_pass(&mut self) {
+        (self.result.behavior, self.entry.night.behavior) =
+            (Behavior::Undecided, Behavior::Undecided);
+        let message = "tonight is like the baseline, but the golden is too shallow to show that \
+            the carrier had not drifted before that baseline was drawn";
+        let deepen = format!(
+            "{} --samples {}",
+            command("record", &self.role.name),
+            self.role.settings.samples
+        );
+        let effect = "deepens the golden with today's behavior";
+        self.result.findings.push(OWN_BASELINE.finding(message).next(
+            "acceptable?",
+            deepen,
+            effect,
+        ));
+    }
+
+    /// The recorded counts beside those of `sampler`, for the tasks that are read alike.
+    fn since_recorded<'s>(&self, sampler: &'s Sampler) -> Result<Vec<Pair<'s>>>
+    where
+        'a: 's,
+    {
+        let Tonight { role, baseline, .. } = *self;
+        let (record, carrier_record) = (&baseline.record, baseline.carrier_record());
+        let renderer = Renderer::new(&record.definition)?;
+        let is_scored_alike = record.scorer_hash == role.scorer.hash();
+        Ok(pairs(&role.tasks, carrier_record, |at, task| {
+            let is_alike =
+                carrier_record.task(&task.id)?.hash == renderer.task_hash(task, &role.scorer);
+            (is_scored_alike && is_alike).then(|| &sampler.tallies[at])
+        }))
     }
 
     /// A carrier that drifted after the version was recorded must not become its baseline.
     fn has_moved_since_recorded(&mut self, sampler: &Sampler) -> Result<bool> {
         let Tonight { role, baseline, .. } = *self;
-        let (record, carrier_record) = (&baseline.record, baseline.carrier_record());
-        let renderer = Renderer::new(&record.definition)?;
-        let pairs = pairs(&role.tasks, carrier_record, |at, task| {
-            let is_alike =
-                carrier_record.task(&task.id)?.hash == renderer.task_hash(task, &role.scorer);
-            is_alike.then(|| &sampler.tallies[at])
-        });
+        let (carrier_record, pairs) = (baseline.carrier_record(), self.since_recorded(sampler)?);
         let comparison = stats::compare(&pairs, stats::nightly(self.rule), Look::Only);
-        if record.scorer_hash != role.scorer.hash() || comparison.decision != Decision::Shifted {
+        if comparison.decision != Decision::Shifted {
             return Ok(false);
         }
         let found = Move {

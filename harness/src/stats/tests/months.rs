@@ -3,8 +3,8 @@
 
 use super::simulation::{Shape, Suite, sample};
 use crate::role::{Settings, Tally};
+use crate::stats::{AUTO_DEPTH, against, compare, is_in_doubt, looks, night_looks, nightly};
 use crate::stats::{Decision, DecisionRule, DriftMonitor, Look, Move, Pair};
-use crate::stats::{against, compare, looks, night_looks, nightly};
 use fastrand::Rng;
 
 pub const SUITE: Suite = Suite { tasks: 50, wavering: 0.2, expected: false };
@@ -45,6 +45,38 @@ fn pairs<'a>(before: &'a [Tally], after: &'a [Tally]) -> Vec<Pair<'a>> {
 fn draw_to(tallies: &mut Vec<Tally>, role: &[f64], depth: u32, rng: &mut Rng) {
     tallies.resize(role.len(), Tally::default());
     tallies.iter_mut().zip(role).for_each(|(tally, &chance)| sample(tally, chance, depth, rng));
+}
+
+/// What comes of the baseline that the first night draws for a shallow golden.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FirstBaseline {
+    Drifted,
+    /// Every night is undecided.
+    InDoubt,
+    /// The first night is.
+    InDoubtOnce,
+    Trusted,
+}
+
+/// The carrier has moved by `shift`, if any, between the golden and that night.
+pub fn first_baseline(suite: &Suite, shift: Option<Shape>, rng: &mut Rng) -> Option<FirstBaseline> {
+    let settings = &Settings::default();
+    let (rule, old) = (DecisionRule { settings, comparisons: 1 }, suite.role(rng));
+    let new = shift.map_or(Some(old.clone()), |it| it.shift(&old, settings.margin))?;
+    let (mut golden, mut baseline) = (Vec::new(), Vec::new());
+    draw_to(&mut golden, &old, AUTO_DEPTH, rng);
+    for depth in [AUTO_DEPTH, settings.samples] {
+        draw_to(&mut baseline, &new, depth, rng);
+        let since = compare(&pairs(&golden, &baseline), nightly(rule), Look::Only);
+        if since.decision == Decision::Shifted {
+            return Some(FirstBaseline::Drifted);
+        }
+    }
+    Some(match [false, true].map(|it| is_in_doubt(&pairs(&golden, &baseline), rule, it)) {
+        [true, _] => FirstBaseline::InDoubt,
+        [_, true] => FirstBaseline::InDoubtOnce,
+        _ => FirstBaseline::Trusted,
+    })
 }
 
 impl<'a> Nightly<'a> {

@@ -1,6 +1,6 @@
 //! What `drift` promises, in few trials. The `nights` benchmark measures it closely.
 
-use super::months::{MONTH, Nightly, Report, SUITE};
+use super::months::{FirstBaseline, MONTH, Nightly, Report, SUITE, first_baseline};
 use super::simulation::Shape;
 use fastrand::Rng;
 
@@ -28,6 +28,16 @@ fn nor_does_one_after_a_patch_that_moved_three_points() {
     });
     let alarms = months.take(MONTHS).filter(|&alarmed| alarmed).count();
     assert!(alarms <= MONTHS / 20, "{alarms}");
+}
+
+#[test]
+fn a_shift_before_a_shallow_goldens_first_night_seldom_passes_and_no_shift_is_seldom_in_doubt() {
+    let rng = &mut Rng::with_seed(7);
+    let mut trusted = |shift| first_baseline(&SUITE, shift, rng) == Some(FirstBaseline::Trusted);
+    let shapes = Shape::ALL.into_iter().cycle().take(60);
+    let passed = shapes.filter(|&shape| trusted(Some(shape))).count();
+    let calm = (0..60).filter(|_| trusted(None)).count();
+    assert!(passed <= 3 && calm >= 54, "{passed} shifts passed, and {calm} calm nights");
 }
 
 /// Those of ten trials, two of each shape, that were reported.
