@@ -20,6 +20,14 @@ pub struct Side<'s> {
     pub typical: &'s mut [Trace],
 }
 
+/// The places of `count` tasks in the order of a round. The first round jumps about, so that its first few
+/// replies stand for a suite that is sorted by topic or length, and tell what the rest will cost.
+pub fn in_order(count: usize, round: u32) -> impl Iterator<Item = usize> {
+    let span = count.next_power_of_two().max(2);
+    let spread = move |at: usize| at.reverse_bits() >> (usize::BITS - span.ilog2());
+    (0..span).map(move |at| if round == 0 { spread(at) } else { at }).filter(move |&at| at < count)
+}
+
 /// Each sample still to draw, as a side, a task's place and a round: all of one round before the next, and a task's
 /// sides one after the other. Which is first is a coin toss that every run repeats, so that no rhythm of the carrier favors one.
 fn slots<'a>(
@@ -28,7 +36,7 @@ fn slots<'a>(
 ) -> impl Iterator<Item = (usize, usize, u32)> + 'a {
     let first = had.iter().flatten().min().copied().unwrap_or(0);
     let places = (first..wanted.iter().max().copied().unwrap_or(0))
-        .flat_map(move |round| (0..wanted.len()).map(move |at| (at, round)))
+        .flat_map(move |round| in_order(wanted.len(), round).map(move |at| (at, round)))
         .filter(move |&(at, round)| round < wanted[at]);
     places.enumerate().flat_map(move |(number, (at, round))| {
         let is_tossed = had.len() > 1 && number > 0;

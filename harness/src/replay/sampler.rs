@@ -186,9 +186,9 @@ impl<'a> Sampler<'a> {
     pub async fn read_stored(&self) {
         const ENOUGH: usize = 200;
         let rounds = 0..self.stored_rounds(1);
-        for (task, round) in
-            rounds.flat_map(|round| self.tasks.iter().map(move |it| (*it, round))).take(ENOUGH)
-        {
+        let places = |round| drawing::in_order(self.tasks.len(), round).map(move |at| (at, round));
+        for (at, round) in rounds.flat_map(places).take(ENOUGH) {
+            let task = self.tasks[at];
             // One that is not stored whole fails, and has still shown what there is of it.
             let draw = Draw { source: &self.source, task, round, halt: &Halt::default() };
             drop(self.runner.sample(draw).await);

@@ -1,6 +1,6 @@
 //! What `--dry-run` says that a run will cost, against what it then costs.
 
-use crate::project::{CONFIG, PROMPT, Project, verdict};
+use crate::project::{CONFIG, PROMPT, Project, task_number, verdict};
 use crate::server::{Answer, Server};
 use serde_json::{Value, json};
 
@@ -47,4 +47,21 @@ fn a_range_holds_the_cost_and_ten_replies_bring_the_estimate_within_a_quarter() 
         let each = |it: &Value| dollars(&it["cost"]) / dollars(&it["calls"]);
         assert!((each(&expected) / each(&checked) - 1.0).abs() < 0.25, "{expected} for {checked}");
     }
+}
+
+#[test]
+fn ten_replies_stand_for_a_suite_whose_long_tasks_come_last() {
+    let server = Server::start(|call| {
+        let output = if task_number(call) < 30 { 2 } else { 900 };
+        let usage = json!({"prompt_tokens": 40, "completion_tokens": output});
+        let choice = json!({"message": {"role": "assistant", "content": verdict(call)}, "finish_reason": "stop"});
+        Answer::json(200, json!({"choices": [choice], "usage": usage}))
+    });
+    let project = Project::reviewer(&server, 60);
+    project.edit(CONFIG, "samples = 20", "samples = \"auto\"");
+    project.append(CONFIG, "prices = { input = 3, output = 15 }\n");
+    project.run("record --max-calls 10").exits(4);
+    let expected = dollars(&project.result("record --dry-run", 0)["expected"]["cost"]);
+    let cost = dollars(&project.result("record", 0)["cost"]);
+    assert!((expected / cost - 1.0).abs() < 0.25, "{expected} for {cost}");
 }
