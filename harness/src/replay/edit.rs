@@ -179,8 +179,15 @@ impl<'a> EditReplay<'a> {
         }
         let paired: u64 = self.sets.iter().flatten().map(|[_, new]| drawn(new)).sum();
         let likely = (likely.saturating_sub(samples(schedule.alone)) / 2).saturating_sub(paired);
-        let likely = likely.max(self.pending.unwrap_or(0));
         let rounds = schedule.paired.max(most.unwrap_or(0).saturating_sub(schedule.alone));
+        // A check that goes on has outrun the forecast, and is priced to its end, as `undecided` priced it.
+        let likely = match (most, &self.sets[PairSet::Whole as usize]) {
+            (Some(most), Some([_, new])) if likely == 0 => {
+                samples(most).saturating_sub(drawn(&self.alone) + drawn(new))
+            }
+            _ => likely,
+        };
+        let likely = likely.max(self.pending.unwrap_or(0));
         let suspects =
             golden.len().min(stats::MOST_SUSPECTS) as u64 * u64::from(stats::SUSPECTS_ROUNDS);
         let all = (suspects + samples(rounds)).saturating_sub(paired).max(likely);
