@@ -208,9 +208,11 @@ impl<'a> ReplySource<'a> {
 
     /// Whether the stream lost attempts under a `timeout` or `concurrency` that has since been changed.
     /// It must then start anew: to redraw only the lost ones would favor the replies that came in time.
+    /// So does one with no reply at all, as after a program that could not start.
     pub fn is_outdated(&self) -> bool {
-        let carriers = || self.engine.project.carriers.values();
-        self.stream.borrow().lost().any(|lost| carriers().any(|it| lost.is_outdated_by(it)))
+        let (stream, carriers) = (self.stream.borrow(), || self.engine.project.carriers.values());
+        let has_no_reply = stream.rounds(1) == 0;
+        stream.lost().any(|lost| has_no_reply || carriers().any(|it| lost.is_outdated_by(it)))
     }
 
     pub fn renew(&self) -> Result<()> {

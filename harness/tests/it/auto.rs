@@ -143,6 +143,27 @@ fn drift_draws_the_depth_that_a_shallow_golden_lacks_and_never_records_a_drift_a
 }
 
 #[test]
+fn a_baseline_that_may_hold_a_drift_is_never_a_pass() {
+    // After the golden, one reply in so many of each task is wrong. With no task to show it plainly, that is hard to prove.
+    let nights = |tasks: usize, one_in: u32| {
+        let counts = Mutex::new(vec![0u32; tasks]);
+        let server = Server::start(move |call| {
+            let count = &mut counts.lock().unwrap()[task_number(call)];
+            *count += 1;
+            let is_wrong = *count > 3 && (*count + task_number(call) as u32).is_multiple_of(one_in);
+            Answer::text(if is_wrong { "reject" } else { "approve" })
+        });
+        let project = auto(&server, tasks);
+        project.run("record").exits(0);
+        let first = project.run("drift").says("the golden is too shallow to show that");
+        [first.code, project.run("drift").code]
+    };
+    assert_eq!(nights(24, 9), [3, 3]);
+    // Nothing points to a drift here, but so few tasks cannot rule one out.
+    assert_eq!(nights(10, u32::MAX), [3, 0]);
+}
+
+#[test]
 fn undecided_says_what_going_on_costs_and_one_flag_goes_on() {
     let server = wavering_model(Arc::default());
     let project = Project::reviewer(&server, 10);
@@ -157,6 +178,8 @@ fn undecided_says_what_going_on_costs_and_one_flag_goes_on() {
         .exits(3)
         .says(&line)
         .says(&format!("{} more calls (about $", going_on["calls"]));
+    let expected = project.result(&format!("{line} --dry-run"), 0)["expected"].take();
+    assert_eq!(expected["calls"], going_on["calls"]);
     let result = project.result(&line, 0);
     assert!(
         result["calls"].as_u64() <= going_on["calls"].as_u64() && result["reused"] == 60,
@@ -167,6 +190,17 @@ fn undecided_says_what_going_on_costs_and_one_flag_goes_on() {
     assert_eq!(project.result("accept", 0)["calls"], 0);
     project.forget_samples();
     assert_eq!(project.result("check", 0)["calls"], 0);
+}
+
+#[test]
+fn a_program_that_could_not_start_leaves_no_lost_attempts_in_the_golden() {
+    let project = auto(&steady_model(), 2);
+    let program = "api = \"command\"\ncommand = [\"cat\", \"reply\"]\nretries = 0\n";
+    project.write(CONFIG, format!("[carriers.local]\n{program}"));
+    project.run("record").exits(4);
+    project.write("reply", "approve");
+    assert_eq!(findings(&project.result("record", 0)), [""; 0]);
+    assert!(!project.read(GOLDEN).contains("lost"));
 }
 
 #[test]
