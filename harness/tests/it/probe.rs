@@ -182,6 +182,9 @@ fn a_writers_bad_output_is_counted_and_skipped() {
     assert_eq!(probe["written"], 3);
     project.forget_samples();
     assert_eq!(findings(&project.result(PROBE, 0)), ["warning[no-tasks-written]"]);
+    project.run(PROBE).exits(0).says("no input tried");
+    // A larger budget asks again, past the three useless replies that are stored.
+    assert_eq!(project.result(&format!("{PROBE} --budget 450"), 0)["calls"], 6);
 }
 
 #[test]

@@ -15,7 +15,9 @@ const MOST_FOLLOWED: usize = 4;
 /// A weaker lead waits until the search has found no better.
 const STRONG: f64 = 0.55;
 /// How many replies in a row may bring no new task.
-const PATIENCE: usize = 3;
+const PATIENCE: u64 = 3;
+/// A larger budget allows one such reply for so many pairs, or it would only reread the stored ones.
+const PAIRS_A_REPLY: u64 = 25;
 
 pub struct Search<'a> {
     pub contrast: Contrast<'a>,
@@ -48,8 +50,9 @@ impl Search<'_> {
         let budget = self.contrast.sides[0].budget;
         let one_look = u64::from(contrast::depth(self.level())) * self.contrast.pair_cost();
         let for_a_test = (2 * one_look).min(budget.left() / 4).max(one_look);
+        let patience = PATIENCE.max(budget.left() / self.contrast.pair_cost() / PAIRS_A_REPLY);
         let (mut tried, mut fruitless) = (Vec::new(), 0);
-        while fruitless < PATIENCE && found.confirmed.is_empty() && found.tested < self.tests {
+        while fruitless < patience && found.confirmed.is_empty() && found.tested < self.tests {
             let is_refining = found.waiting.iter().any(|it| it.1.strength >= STRONG);
             let count = tried.len();
             if !budget.setting_aside(for_a_test, self.screen_more(&mut tried, found)).await? {

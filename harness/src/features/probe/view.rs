@@ -15,6 +15,7 @@ impl View for Probes {
         let probe: Probe = result.details.get()?;
         let has = |guard| probe.parts.iter().any(|it| it.guard == guard);
         Some(match probe.mode {
+            Mode::Edit if probe.written == 0 => "no input tried",
             Mode::Edit if probe.confirmed.is_empty() => "no difference found",
             Mode::Edit => "behavior differs",
             Mode::FirstSuite if probe.kept.is_empty() => "no tasks written",
