@@ -182,7 +182,17 @@ impl TestFamilies<'_> {
             self.object(decision, Vec::from_iter(found.reason), || found.samples_to_settle);
             all.push(found.measured);
         }
-        all.extend(measures.into_iter().map(|parts| self.measure(parts, level, pairs)));
+        let mut of_wholes = Vec::new();
+        for parts in measures {
+            let heard = self.objections.len();
+            let measured = self.measure(parts, level, pairs);
+            // A skipped tool is a better reason than the length and the counts that follow from it.
+            if measured.parts.is_empty() {
+                of_wholes.extend(self.objections.drain(heard..));
+            }
+            all.push(measured);
+        }
+        self.objections.append(&mut of_wholes);
         all
     }
 

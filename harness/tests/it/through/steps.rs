@@ -53,6 +53,8 @@ fn a_skipped_tool_a_swapped_order_and_a_changed_argument_are_named_and_a_rewordi
     ] {
         edit(word);
         project.run("check").exits(1).says(said);
+        let reasons = project.result("check", 1)["evidence"]["reasons"].take();
+        assert!(reasons[0].as_str().unwrap().contains(said), "{reasons}");
     }
     edit("Process");
     project.run("check").exits(0).says("arguments.refund.request_id");
