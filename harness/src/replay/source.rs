@@ -211,8 +211,9 @@ impl<'a> ReplySource<'a> {
     /// So does one with no reply at all, as after a program that could not start.
     pub fn is_outdated(&self) -> bool {
         let (stream, carriers) = (self.stream.borrow(), || self.engine.project.carriers.values());
-        let has_no_reply = stream.rounds(1) == 0;
-        stream.lost().any(|lost| has_no_reply || carriers().any(|it| lost.is_outdated_by(it)))
+        stream
+            .lost()
+            .any(|lost| !stream.has_replies() || carriers().any(|it| lost.is_outdated_by(it)))
     }
 
     pub fn renew(&self) -> Result<()> {

@@ -161,6 +161,10 @@ impl Stream {
         Ok(())
     }
 
+    pub fn has_replies(&self) -> bool {
+        !self.offsets.is_empty()
+    }
+
     /// How many rounds from the first on have at least `calls` stored calls each.
     pub fn rounds(&self, calls: usize) -> u32 {
         let mut in_round: HashMap<u32, usize> = HashMap::new();
