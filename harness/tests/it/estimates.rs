@@ -1,8 +1,13 @@
 //! What `--dry-run` says that a run will cost, against what it then costs.
 
 use crate::project::{CONFIG, PROMPT, Project, task_number, verdict};
-use crate::server::{Answer, Server};
+use crate::server::{Answer, Call, Server};
 use serde_json::{Value, json};
+
+fn billed(call: &Call, usage: Value) -> Answer {
+    let choice = json!({"message": {"role": "assistant", "content": verdict(call)}, "finish_reason": "stop"});
+    Answer::json(200, json!({"choices": [choice], "usage": usage}))
+}
 
 /// A project of 20 tasks and 3 samples. Each call reads 3,000 tokens, of which all but the first find `cached` in a cache.
 fn priced(cached: u64, output: u64) -> (Project, Server) {
@@ -12,8 +17,7 @@ fn priced(cached: u64, output: u64) -> (Project, Server) {
             "completion_tokens": output + call.number as u64 % 7,
             "prompt_tokens_details": {"cached_tokens": if call.number == 0 { 0 } else { cached }},
         });
-        let choice = json!({"message": {"role": "assistant", "content": verdict(call)}, "finish_reason": "stop"});
-        Answer::json(200, json!({"choices": [choice], "usage": usage}))
+        billed(call, usage)
     });
     let project = Project::reviewer(&server, 20);
     project.edit(CONFIG, "samples = 20", "samples = \"auto\"");
@@ -53,9 +57,7 @@ fn a_range_holds_the_cost_and_ten_replies_bring_the_estimate_within_a_quarter() 
 fn ten_replies_stand_for_a_suite_whose_long_tasks_come_last() {
     let server = Server::start(|call| {
         let output = if task_number(call) < 30 { 2 } else { 900 };
-        let usage = json!({"prompt_tokens": 40, "completion_tokens": output});
-        let choice = json!({"message": {"role": "assistant", "content": verdict(call)}, "finish_reason": "stop"});
-        Answer::json(200, json!({"choices": [choice], "usage": usage}))
+        billed(call, json!({"prompt_tokens": 40, "completion_tokens": output}))
     });
     let project = Project::reviewer(&server, 60);
     project.edit(CONFIG, "samples = 20", "samples = \"auto\"");
